@@ -1,0 +1,1 @@
+"""One module per input format. Each parses a file into the shapes of `shapes.py`, and nothing more."""

@@ -1,0 +1,1 @@
+"""Caliper: .cali streams and the JSON that cali-query writes."""

@@ -1,0 +1,143 @@
+"""Tells a file's format from its content, and finds its loader."""
+
+import importlib
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from perfdb.errors import BadProfile
+from perfdb.loaders import text
+from perfdb.loaders.profile import Profile
+
+Part = Callable[[], Profile]
+
+
+class Format(NamedTuple):
+    name: str
+    role: str  # tree, report, survey or roofs
+    module: str
+
+
+NCU_REPORT = Format("ncu-rep", "report", "ncu.report")
+NCU_CSV = Format("ncu-csv", "report", "ncu.csv_pages")
+NCU_TEXT = Format("ncu-text", "report", "ncu.text_pages")
+CALI = Format("cali", "tree", "caliper.cali")
+CALIPER_JSON = Format("caliper-json", "tree", "caliper.json_forms")
+NSYS_SQLITE = Format("nsys-sqlite", "tree", "nsys")
+NSYS_REPORT = Format("nsys-rep", "tree", "nsys_export")
+TORCH = Format("torch", "tree", "torch")
+ADVISOR_SURVEY = Format("advisor-survey", "survey", "advisor")
+ADVISOR_ROOFS = Format("advisor-roofs", "roofs", "advisor")
+
+_TEXT_MARKS = [
+    (CALI, r"\A\s*__rec="),
+    (TORCH, r'\A\s*\{(?s:.*?)"traceEvents"\s*:'),
+    (CALIPER_JSON, r'\A\s*\{(?s:.*?)"data"\s*:\s*\[\s*\['),
+    (CALIPER_JSON, r'\A\s*(?:\[|\{\s*"records"\s*:\s*\[)(?s:.{0,4000}?)"path"\s*:\s*"'),
+    (ADVISOR_SURVEY, r'"?ID"?[,;\t]"?Function Call Sites and Loops'),
+    (ADVISOR_ROOFS, r'Name"?[,;\t]"?Bandwidth"?[,;\t]"?Type'),
+    (NCU_CSV, r'[,;\t] ?"?Kernel Name"? ?[,;\t].{0,200}(?:Metric Name|__)'),
+    (NCU_TEXT, r", (?:Context \d+, (?:Stream|Device) \d+|Invocations \d+)"),
+]
+_HEAD_BYTES = 1 << 16
+# A program's own output can come before ncu's.
+_LOG_BYTES = 64 << 20
+_LOG_SUFFIXES = {".csv", ".txt", ".log", ".out", ".json"}
+PROFILE_SUFFIXES = {".cali", ".ncu-rep", ".ncu-repz", ".nsight-cuprof-report", ".nsys-rep"}
+
+_RANK_IN_NAME = re.compile(r"[-_.]?(?<![a-z])rank[-_.]?(\d{1,7})(?!\d)", re.IGNORECASE)
+_RANK_IN_TRACE = re.compile(r'"distributedInfo"\s*:\s*\{[^{}]*?"rank"\s*:\s*(\d{1,7})')
+_SUFFIXES = re.compile(r"(\.pt\.trace|\.survey|\.roofs)?\.[\w-]*[A-Za-z][\w-]*(\.gz)?$")
+
+
+@dataclass(frozen=True)
+class Options:
+    metrics: tuple[str, ...] = ()
+    partial: bool = False
+
+    def keeps(self, metric: str) -> bool:
+        globs = (*self.metrics, "gpu__time_duration.sum")
+        return not self.metrics or any(fnmatchcase(metric, glob) for glob in globs)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file that looks like a profile."""
+
+    path: Path
+    format: Format
+    rank: int | None
+
+    @property
+    def stem(self) -> str:
+        return stem_of(self.path.name)
+
+
+def stem_of(name: str) -> str:
+    """The name without suffixes or rank, which the files of one run share."""
+    stem = _SUFFIXES.sub("", name) or name
+    return _RANK_IN_NAME.sub("", stem).strip("-_.") or "ranks"
+
+
+def identify(path: Path, *, named: bool) -> Source | None:
+    """None if the file is no profile. One that the user `named` is searched further."""
+    head = text.read_bytes(path, _HEAD_BYTES)
+    found = _binary_format(path, head)
+    content = ""
+    if found is None:
+        content = text.decoded(head)
+        found = _text_format(content)
+        is_log = named or path.suffix in _LOG_SUFFIXES
+        if found is None and is_log and len(head) == _HEAD_BYTES and "\0" not in content:
+            content = text.decoded(text.read_bytes(path, _LOG_BYTES))
+            found = _text_format(content)
+    if found is None:
+        if named or path.suffix in PROFILE_SUFFIXES:
+            raise BadProfile(_why_not(content))
+        return None
+    rank = (found is TORCH and _RANK_IN_TRACE.search(content)) or _RANK_IN_NAME.search(path.name)
+    return Source(path, found, int(rank[1]) if rank else None)
+
+
+def parts(source: Source, options: Options) -> list[Part]:
+    """The work of reading a file, in pieces that can run side by side."""
+    loader = importlib.import_module(f"perfdb.loaders.{source.format.module}")
+    if hasattr(loader, "parts"):
+        pieces: list[Part] = loader.parts(source.path, options)
+        return pieces
+    return [partial(loader.read, source.path, options)]
+
+
+def _binary_format(path: Path, head: bytes) -> Format | None:
+    if head.startswith(b"NVR\0"):
+        return NCU_REPORT
+    if head.startswith(b"\x28\xb5\x2f\xfd"):
+        from perfdb.loaders.ncu import container
+
+        return NCU_REPORT if container.is_compressed_report(path) else None
+    if head.startswith(b"SQLite format 3\0"):
+        return NSYS_SQLITE if b"StringIds" in head or path.suffix == ".sqlite" else None
+    return NSYS_REPORT if head.startswith(b"NVIDIA Tegra Profiler Report") else None
+
+
+def _text_format(content: str) -> Format | None:
+    return next((found for found, mark in _TEXT_MARKS if re.search(mark, content)), None)
+
+
+def _why_not(content: str) -> str:
+    if not content.strip():
+        return "is empty; check that the profiler finished, and collect it again"
+    if '"dataframe_indices"' in content:
+        return "is Hatchet's own export, which names no units or kernels; load the profile it was made from"
+    if error := re.search(r"==ERROR== *(.{1,200})", content):
+        return f"is an ncu log without results: {error[1].strip()}"
+    if "==PROF==" in content:
+        return "is an ncu log without results; load the report that ncu wrote"
+    return (
+        "is not a profile that perfdb reads, or its start is damaged; "
+        "give a Caliper, Nsight Compute, Nsight Systems, PyTorch or Intel Advisor file"
+    )

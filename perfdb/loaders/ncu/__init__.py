@@ -1,0 +1,1 @@
+"""Nsight Compute: reports, and the CSV and text that ncu prints."""

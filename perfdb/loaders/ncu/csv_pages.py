@@ -1,0 +1,157 @@
+"""The output of `ncu --csv`: the details page, the raw page and per-kernel summaries."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from perfdb.errors import BadProfile
+from perfdb.loaders import tables, text
+from perfdb.loaders.formats import Options
+from perfdb.loaders.ncu.printed import PrintedLaunch, to_profile, whole_number
+from perfdb.loaders.profile import Profile
+from perfdb.loaders.shapes import StackRanges
+
+_PUSH_POP = "thread Domain:Push/Pop_Range"
+_START_END = "Id:Domain:Start/Stop_Range"
+_SUMMARY_RANGES = "Range:PL_Type"
+_IDENTITY = ("ID", "Process ID", "Host Name", "Domain", _SUMMARY_RANGES, "Kernel Name", "Device")
+_IDENTITY += ("Block Size", "Grid Size")
+
+_NVTX_CELL = re.compile(r'(?<=",")(\d* {1,2}"")(.*?)("" )(?=",")')
+_ENTRY = re.compile(
+    r"(?P<name>.*?):(?P<payload_type>none|U?Int\d\d|Uint\d\d|Double|Float|J[Ss]\w+):(?P<payload>.*?)"
+    r":(?:none|A?RGB):(?P<color>none|0x[0-9a-fA-F]{1,8}|0):(?:none|[A-Z]+):.*",
+    re.DOTALL,
+)
+
+
+def read(path: Path, options: Options) -> Profile:
+    lines = text.lines(text.read_text(path))
+    start, delimiter = tables.find_header(lines, "Kernel Name")
+    quoted = lines[start].lstrip().startswith('"')
+    body = [_data_line(line, quoted) for line in lines[start:]]
+    if options.partial and quoted and not body[-1].endswith(('"', delimiter)):
+        body.pop()
+    return to_profile(list(_launches(tables.rows(body, delimiter, start))), options)
+
+
+def _data_line(line: str, quoted: bool) -> str:
+    """Blank if the line is ncu's or the program's chatter. ncu quotes every cell, but not quotes in names."""
+    line = line.strip(" ")
+    if line.startswith("==") or (quoted and not line.startswith('"')):
+        return ""
+    return _NVTX_CELL.sub(_escape_names, line) if '"" ","' in line else line
+
+
+def _escape_names(cell: re.Match[str]) -> str:
+    entries = cell[2].split('""  ""')
+    if not any('"' in entry.replace('""', "") for entry in entries):
+        return cell[0]
+    return cell[1] + '""  ""'.join(entry.replace('"', '""') for entry in entries) + cell[3]
+
+
+def _launches(rows: Iterator[tuple[int, list[str]]]) -> Iterator[PrintedLaunch]:
+    _, titles = next(rows)
+    header = [_title(title) for title in titles]
+    value_column = next((name for name in ("Metric Value", "Average") if name in header), None)
+    needed = header.index(value_column) if value_column else max(i for i, name in enumerate(header) if name)
+    if value_column and not {"Metric Name", "Metric Unit"} <= set(header):
+        raise BadProfile('lacks the column "Metric Name" or "Metric Unit"; export it again')
+    launches: dict[tuple[object, ...], PrintedLaunch] = {}
+    units: dict[str, str] | None = None
+    pages = 0
+    for line, row in rows:
+        if [_title(title) for title in row[:3]] == header[:3]:
+            if row != titles:
+                raise BadProfile(f"has a second table, with other columns, at line {line}; split the file")
+            pages, units = pages + 1, None  # another ncu wrote to the same log, and numbers its launches anew
+            continue
+        cells = dict(zip(header, (cell.strip() for cell in row), strict=False))
+        is_launch = whole_number(cells.get("ID", cells.get("Invocations", ""))) is not None
+        if not is_launch and not value_column and units is None and not cells.get("Kernel Name"):
+            units = cells
+        if not is_launch:
+            continue
+        if len(row) <= needed and not cells.get("Rule Name"):
+            raise BadProfile(f"is cut short or damaged: line {line} has too few columns; export it again")
+        if any(row[len(header) :]):
+            raise BadProfile(f"has more cells than columns at line {line}; export it again")
+        key = (pages, *(cells.get(column) for column in _IDENTITY))
+        if key not in launches:
+            launches[key] = _launch(line, cells)
+        if value_column:
+            _add_long_row(launches[key], cells, value_column)
+        elif units is None:
+            raise BadProfile("lacks the row of units below its header; export it again")
+        else:
+            for column in (name for name in header if "_" in name and ":" not in name):
+                launches[key].add_value("", column, units.get(column, ""), cells[column])
+    yield from launches.values()
+
+
+def _title(title: str) -> str:
+    title = title.strip()
+    return next(
+        (known for known in (_PUSH_POP, _START_END, _SUMMARY_RANGES) if title.startswith(known)), title
+    )
+
+
+def _add_long_row(launch: PrintedLaunch, cells: dict[str, str], value_column: str) -> None:
+    if cells.get("Metric Name"):
+        section = cells.get("Section Name", "")
+        launch.add_value(section, cells["Metric Name"], cells.get("Metric Unit", ""), cells[value_column])
+    elif cells.get("Rule Name"):
+        columns = (
+            "Rule Name",
+            "Rule Type",
+            "Rule Description",
+            "Estimated Speedup",
+            "Estimated Speedup Type",
+        )
+        launch.add_rule(*(cells.get(column, "") for column in columns))
+
+
+def _launch(line: int, cells: dict[str, str]) -> PrintedLaunch:
+    if not cells.get("Kernel Name"):
+        raise BadProfile(f"names no kernel at line {line}; export it again")
+    thread = whole_number(cells.get(_PUSH_POP, "").partition(" ")[0])
+    launch = PrintedLaunch(
+        line,
+        cells["Kernel Name"],
+        grid=cells.get("Grid Size", ""),
+        block=cells.get("Block Size", ""),
+        process=whole_number(cells.get("Process ID", "")),
+        program=cells.get("Process Name", ""),
+        thread=thread,
+        stream=whole_number(cells.get("Stream", "")),
+        compute_capability=cells.get("CC", ""),
+        invocations=whole_number(cells.get("Invocations", "")),
+    )
+    pushed = [entry.partition(":")[::2] for entry in _entries(cells.get(_PUSH_POP, ""))]
+    pushed += [(cells.get("Domain", ""), entry) for entry in _entries(cells.get(_SUMMARY_RANGES, ""))]
+    depths: dict[str, int] = {}
+    for domain, entry in pushed:
+        depths[domain] = depths.get(domain, 0) + 1
+        launch.ranges.append(
+            _range(line, entry, StackRanges(0, domain, "push_pop", depths[domain], "", thread))
+        )
+    for entry in _entries(cells.get(_START_END, "")):
+        domain, _, rest = entry.partition(":")[2].partition(":")
+        launch.ranges.append(_range(line, rest, StackRanges(0, domain, "start_end", None, "")))
+    return launch
+
+
+def _entries(cell: str) -> list[str]:
+    inside = cell[cell.find('"') + 1 : cell.rfind('"')]
+    return re.split(r'" {1,2}"', inside) if '"' in cell else []
+
+
+def _range(line: int, entry: str, place: StackRanges) -> StackRanges:
+    found = _ENTRY.fullmatch(entry) if entry.count(":") < 1000 else None
+    if not found:
+        raise BadProfile(f"has an NVTX range at line {line} that cannot be read; load the report itself")
+    return place._replace(
+        name=found["name"],
+        color=None if found["color"] == "none" else int(found["color"], 16),
+        payload=None if found["payload_type"] == "none" else found["payload"],
+    )

@@ -1,0 +1,183 @@
+"""Nsight Compute reports (.ncu-rep, .ncu-repz), read as a stream."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from perfdb.errors import BadProfile
+from perfdb.loaders import limits, shapes, spelling
+from perfdb.loaders.formats import Options, Part
+from perfdb.loaders.ncu.container import Container, CutShort, open_report
+from perfdb.loaders.ncu.messages import MESSAGES, string
+from perfdb.loaders.ncu.nvtx import Stacks
+from perfdb.loaders.ncu.session import describe_session
+from perfdb.loaders.ncu.values import MetricValues
+from perfdb.loaders.profile import Builder, Profile
+
+PART_BYTES = 100 << 20
+_MOST_EMPTY_BLOCKS = 200_000
+_SEVERITIES = {1: "info", 2: "warning", 3: "error", 4: "optimization"}
+_SPEEDUP_SCOPES = {1: "local", 2: "global"}
+_LINK = re.compile(r"@(?:section|metric):[^:@]+:([^@]*)@|@url:([^:@]*):[^@]*@")
+
+
+class _Span(NamedTuple):
+    """Consecutive blocks, with what a reader needs from the others."""
+
+    start: int
+    stop: int | None
+    first_ordinal: int
+    names: list[str]
+
+
+def parts(path: Path, options: Options) -> list[Part]:
+    """A large report is cut between blocks. A compressed one can only be read from its start."""
+    size = path.stat().st_size
+    whole: list[Part] = [partial(_read, path, options, None)]
+    if size <= PART_BYTES or options.partial:
+        return whole
+    share = size / -(-size // PART_BYTES)
+    starts: list[tuple[int, int]] = []
+    names: list[str] = []
+    launches = 0
+    with open_report(path) as container:
+        if container.compressed:
+            return whole
+        for offset, header in container.blocks():
+            if offset >= share * len(starts):
+                starts.append((offset, launches))
+            names += map(string, header.strings.strings)
+            launches += header.kernels + header.ranges + header.cmdlists + header.graphs
+    limits.check(launches, limits.LAUNCHES, "launches")
+    stops = [*(offset for offset, _ in starts[1:]), None]
+    spans = [_Span(start, stop, first, names) for (start, first), stop in zip(starts, stops, strict=True)]
+    return [partial(_read, path, options, span) for span in spans]
+
+
+def _read(path: Path, options: Options, span: _Span | None) -> Profile:
+    reader = _Reader(options, span)
+    try:
+        with open_report(path) as container:
+            if span:
+                container.skip_to(span.start)
+            try:
+                reader.read_blocks(container)
+            except (CutShort, EOFError):
+                if not options.partial:
+                    raise
+                reader.cut_short = True
+            return reader.finish()
+    except OverflowError as error:
+        raise BadProfile("is damaged: a number is out of range; copy or collect it again") from error
+
+
+class _Reader:
+    def __init__(self, options: Options, span: _Span | None) -> None:
+        self._span = span
+        self._builder = Builder()
+        self._names = span.names if span else []
+        self._values = MetricValues(self._builder, self._names, options.keeps)
+        self._stacks = Stacks(self._builder)
+        self._session = MESSAGES["Session"]()
+        self._launches: list[shapes.Launches] = []
+        self._rule_messages: list[tuple[Any, ...]] = []
+        self._name_ids: dict[tuple[bytes, bytes], int] = {}
+        self._programs: set[bytes] = set()
+        self._clocks_locked: set[bool] = set()
+        self.cut_short = False
+
+    def read_blocks(self, container: Container) -> None:
+        for count, (_, header) in enumerate(container.blocks(self._span.stop if self._span else None)):
+            limits.check(count - 4 * len(self._launches), _MOST_EMPTY_BLOCKS, "blocks without results")
+            if header.HasField("session"):
+                self._session.MergeFrom(header.session)
+            if not self._span:
+                self._names += map(string, header.strings.strings)
+            limits.check(header.sources, _MOST_EMPTY_BLOCKS, "sources in a block", "the file is damaged")
+            for _ in range(header.sources):
+                container.skip_entry()
+            for kind in _kinds(header):
+                self._add(kind, container.entry(), header.process)
+
+    def _add(self, kind: str, encoded: bytes, process: Any) -> None:
+        ordinal = len(self._launches) + (self._span.first_ordinal if self._span else 0)
+        limits.check(ordinal, limits.LAUNCHES, "launches")
+        result = MESSAGES[kind].FromString(encoded)
+        if not result.HasField("thread"):
+            raise BadProfile(f"is damaged: result {ordinal} lacks its required fields; collect it again")
+        is_kernel = kind == "kernel"
+        names = (result.mangled, result.demangled) if is_kernel else (b"", kind.encode())
+        if names not in self._name_ids:
+            self._name_ids[names] = self._builder.kernel(spelling.demangled(*map(string, names)))
+        self._launches.append(
+            shapes.Launches(
+                ordinal,
+                kind,
+                self._name_ids[names],
+                self._stacks.path_id_of_state(result.nvtx, result.thread),
+                None,
+                _size(result.grid) if is_kernel else None,
+                _size(result.block) if is_kernel else None,
+                process.id,
+                result.thread,
+                None if kind == "range" else result.stream,
+            )
+        )
+        self._values.add(ordinal, kind, result.metrics, encoded)
+        self._rule_messages += [(ordinal, *said) for rule in result.rules for said in _rule_messages(rule)]
+        self._programs.add(process.name)
+        if result.HasField("clock"):
+            self._clocks_locked.add(result.clock.locked)
+
+    def finish(self) -> Profile:
+        builder = self._builder
+        unnamed = self._values.finish()
+        if unnamed and not self.cut_short:
+            raise BadProfile("is cut short or damaged: it lacks the names of its metrics; collect it again")
+        devices = self._values.device_keys
+        launches = [(*r[:4], devices.get(r.ordinal), *r[5:]) for r in self._launches if r[0] not in unnamed]
+        if not launches and not self._span:
+            raise BadProfile("holds no whole launch; check that the program launches kernels under ncu")
+        builder.add_rows(shapes.Launches, launches)
+        builder.add_rows(shapes.RuleMessages, self._rule_messages)
+        describe_session(self._session, builder)
+        for program in self._programs:
+            builder.metadata("program", string(program))
+        for locked in self._clocks_locked:
+            builder.metadata("ncu.clocks_locked", str(locked).lower())
+        if self.cut_short:
+            builder.profile.complete = False
+            builder.profile.warnings.append(f"is cut short; loaded its {len(launches):,} whole launches")
+        return builder.finish()
+
+
+def _kinds(header: Any) -> Iterator[str]:
+    """The kind of each result in a block, in the order of the header's fields."""
+    counts = (header.kernels, header.ranges, header.cmdlists, header.graphs)
+    for kind, count in zip(("kernel", "range", "cmdlist", "graph"), counts, strict=True):
+        for _ in range(count):
+            yield kind
+
+
+def _size(size: Any) -> int | None:
+    product: int = size.x * size.y * size.z
+    return product if 0 < product < 1 << 63 else None
+
+
+@lru_cache(maxsize=1024)
+def _rule_messages(encoded: bytes) -> list[tuple[Any, ...]]:
+    rule = MESSAGES["Rule"].FromString(encoded)
+    return [
+        (
+            string(rule.id),
+            _SEVERITIES.get(item.message.type, "info"),
+            _LINK.sub(lambda link: link[1] or link[2], string(item.message.text)),
+            string(item.message.title) or None,
+            item.speedup.value if item.speedup.type else None,
+            _SPEEDUP_SCOPES.get(item.speedup.type),
+        )
+        for item in rule.body.items
+        if item.HasField("message")
+    ]

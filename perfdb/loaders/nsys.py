@@ -1,0 +1,177 @@
+"""Nsight Systems timelines, as `nsys export --type sqlite` writes them.
+
+The export also holds the process's environment. Only the rows named here are read.
+"""
+
+import re
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from perfdb.errors import BadProfile
+from perfdb.loaders import limits, shapes, spelling
+from perfdb.loaders.formats import Options, Part
+from perfdb.loaders.profile import DEFAULT_DOMAIN, DEVICE_PREFIX, Builder, Profile
+from perfdb.loaders.ranges import add_ranges
+
+_CHUNK_ROWS = 50_000
+_CUPTI = "CUPTI_ACTIVITY_KIND_"
+# A global id packs the process into bits 24 to 47 and the thread below it.
+_PROCESS = "(({} >> 24) & 16777215)"
+_THREAD = f"{_PROCESS.format('globalTid')}, globalTid & 16777215"
+_ON_GPU = f"{_PROCESS.format('globalPid')}, ifnull(correlationId, -1), start, end, deviceId, streamId"
+_STYLES = {59: "push_pop", 70: "push_pop", 60: "start_end", 71: "start_end"}
+_DOMAIN_CREATED = 75
+_PAYLOADS = (
+    "uint64Value",
+    "int64Value",
+    "doubleValue",
+    "uint32Value",
+    "int32Value",
+    "floatValue",
+    "jsonText",
+)
+_COPIES = {1: "HtoD", 2: "DtoH", 3: "HtoA", 4: "AtoH", 5: "AtoA", 6: "AtoD", 7: "DtoA", 8: "DtoD", 9: "HtoH"}
+_COPIES |= {10: "PtoP", 11: "unified HtoD", 12: "unified DtoH", 13: "unified DtoD"}
+_GPU_ATTRIBUTES = {
+    "id": "device_index",
+    "name": "display_name",
+    "smCount": "multiprocessor_count",
+    "computeMajor": "compute_capability_major",
+    "computeMinor": "compute_capability_minor",
+    "totalMemory": "total_memory",
+    "memoryBandwidth": "memory_bandwidth",
+    "clockRate": "clock_rate",
+}
+
+
+class Export:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self.builder = Builder()
+        self._tables = {
+            name for (name,) in self._query("SELECT name FROM sqlite_master WHERE type = 'table'")
+        }
+        if "StringIds" not in self._tables:
+            raise BadProfile(
+                "is a SQLite file, but not from Nsight Systems; give the output of `nsys export`"
+            )
+        self._string = cache(self._look_up)
+
+    def read_cpu_side(self) -> None:
+        if f"{_CUPTI}RUNTIME" in self._tables:
+            select = f"SELECT {_THREAD}, start, end, ifnull(correlationId, -2), nameId FROM {_CUPTI}RUNTIME"
+            self._copy(shapes.ApiCalls, select, self._api_name)
+
+    def read_gpu_side(self) -> None:
+        if not self._tables & {"NVTX_EVENTS", f"{_CUPTI}KERNEL", f"{_CUPTI}RUNTIME"}:
+            raise BadProfile("has neither CUDA nor NVTX events; collect it with `nsys profile -t cuda,nvtx`")
+        text = self.builder.text
+        mangled = self._column(f"{_CUPTI}KERNEL", "mangledName")
+        sizes = "gridX * gridY * gridZ, blockX * blockY * blockZ"
+        activities: dict[str, tuple[str, Callable[[int], int]]] = {
+            "KERNEL": (f"ifnull({mangled}, demangledName), 'kernel', {sizes}", self._kernel_name),
+            "GRAPH_TRACE": ("0, 'graph'", lambda _: self.builder.kernel("graph")),
+            "MEMCPY": (
+                "copyKind, 'memory', NULL, NULL, bytes",
+                lambda kind: text(f"memcpy {_COPIES.get(kind, kind)}"),
+            ),
+            "MEMSET": ("0, 'memory', NULL, NULL, bytes", lambda _: text("memset")),
+        }
+        for table, (columns, name_id) in activities.items():
+            if _CUPTI + table in self._tables:
+                self._copy(shapes.GpuActivities, f"SELECT {_ON_GPU}, {columns} FROM {_CUPTI}{table}", name_id)
+        if "NVTX_EVENTS" in self._tables:
+            add_ranges(self.builder, self._ranges())
+        self._describe()
+
+    def _query(self, sql: str, *parameters: object) -> sqlite3.Cursor:
+        return self._connection.execute(sql, parameters)
+
+    def _column(self, table: str, name: str) -> str:
+        """The column, or NULL in exports from before it existed."""
+        return name if any(row[1] == name for row in self._query(f"PRAGMA table_info({table})")) else "NULL"
+
+    def _look_up(self, string_id: int) -> str:
+        row = self._query("SELECT value FROM StringIds WHERE id = ?", string_id).fetchone()
+        if row is None:
+            raise BadProfile(f"is damaged: string {string_id} is missing; export it again")
+        return str(row[0])
+
+    def _api_name(self, string_id: int) -> int:
+        return self.builder.text(re.sub(r"_v\d{4,}$", "", self._string(string_id)))
+
+    def _kernel_name(self, string_id: int) -> int:
+        return self.builder.kernel(spelling.demangled(self._string(string_id), ""))
+
+    def _copy(self, shape: Any, select: str, name_id: Callable[[int], int]) -> None:
+        """Copy rows that come in the order of the shape's fields, translating only their names."""
+        cursor, total = self._query(select), 0
+        while rows := cursor.fetchmany(_CHUNK_ROWS):
+            total += len(rows)
+            limits.check(total, 25 * limits.LAUNCHES, "events")
+            columns: dict[str, Any] = dict(zip(shape._fields, zip(*rows, strict=True), strict=False))
+            name_ids = {key: name_id(key) for key in set(columns["name_id"])}
+            columns["name_id"] = list(map(name_ids.__getitem__, columns["name_id"]))
+            self.builder.add_columns(shape, columns)
+
+    def _ranges(self) -> Iterator[shapes.Ranges]:
+        timed = self._tables & {"NVTX_EVENTS", f"{_CUPTI}RUNTIME", f"{_CUPTI}KERNEL"}
+        last_ns = cache(
+            lambda: max(self._query(f"SELECT max(end) FROM {t}").fetchone()[0] or 0 for t in timed)
+        )
+        payload = ", ".join(self._column("NVTX_EVENTS", name) for name in _PAYLOADS)
+        rows = self._query(
+            f"SELECT eventType, {_THREAD}, start, end, text, {self._column('NVTX_EVENTS', 'textId')},"
+            f" ifnull(domainId, 0), color, coalesce({payload}), category FROM NVTX_EVENTS"
+            f" ORDER BY eventType != {_DOMAIN_CREATED}, rowid"
+        )
+        domains: dict[tuple[int, int], str] = {}
+        for event, process, thread, start, end, text, text_id, domain, color, value, category in rows:
+            name = self._string(text_id) if text_id is not None else str(text or "")
+            if event == _DOMAIN_CREATED:
+                domains[process, domain] = name
+            elif event in _STYLES:
+                yield shapes.Ranges(
+                    process,
+                    thread,
+                    start,
+                    max(last_ns(), start) if end is None else end,
+                    name,
+                    domains.get((process, domain), str(domain)) if domain else DEFAULT_DOMAIN,
+                    _STYLES[event],
+                    color,
+                    None if value is None else str(value),
+                    category,
+                    left_open=end is None,
+                )
+
+    def _describe(self) -> None:
+        for table in self._tables & {"META_DATA_EXPORT", "EXPORT_META_DATA"}:
+            for (version,) in self._query(f"SELECT value FROM {table} WHERE name = 'EXPORT_PRODUCT_VERSION'"):
+                self.builder.metadata("nsys.version", version)
+        if {"TARGET_INFO_GPU", f"{_CUPTI}KERNEL"} <= self._tables:
+            columns = ", ".join(self._column("TARGET_INFO_GPU", name) for name in _GPU_ATTRIBUTES)
+            for row in self._query(f"SELECT {columns} FROM TARGET_INFO_GPU"):
+                values = dict(zip(_GPU_ATTRIBUTES.values(), row, strict=True))
+                values["clock_rate"] = values["clock_rate"] and values["clock_rate"] / 1000  # NCU's is in kHz
+                self.builder.device({DEVICE_PREFIX + name: value for name, value in values.items()})
+
+
+def parts(path: Path, options: Options) -> list[Part]:
+    return [partial(_read, path, Export.read_gpu_side), partial(_read, path, Export.read_cpu_side)]
+
+
+def _read(path: Path, step: Callable[[Export], None]) -> Profile:
+    try:
+        uri = f"{path.absolute().as_uri()}?mode=ro&immutable=1"
+        with closing(sqlite3.connect(uri, uri=True)) as connection:
+            connection.text_factory = partial(str, encoding="utf-8", errors="replace")
+            export = Export(connection)
+            step(export)
+            return export.builder.finish()
+    except (sqlite3.Error, TypeError, OverflowError, UnicodeError) as error:
+        raise BadProfile(f"is cut short or damaged ({error}); export it again") from error

@@ -1,0 +1,169 @@
+"""The rows that loaders produce. Each shape fills the table of its name in `schema/facts.sql`."""
+
+from typing import NamedTuple
+
+Names = tuple[str, ...]
+
+
+class Metadata(NamedTuple):
+    key: str
+    value: str
+
+
+class Texts(NamedTuple):
+    text_id: int
+    text: str
+
+
+class KernelNames(NamedTuple):
+    name_id: int
+    signature: str
+    skeleton_id: int
+    parameters_id: int | None
+    scopes: Names
+    labels: Names
+
+
+class Metrics(NamedTuple):
+    metric_id: int
+    metric: str
+    printed_unit: str | None
+
+
+class Paths(NamedTuple):
+    path_id: int
+    path: Names
+    apis: Names
+
+
+class DeviceAttributes(NamedTuple):
+    device_key: int
+    attribute: str
+    value: float | None
+    text: str | None
+
+
+class Launches(NamedTuple):
+    ordinal: int
+    kind: str
+    name_id: int
+    path_id: int
+    device_key: int | None = None
+    grid_size: int | None = None
+    block_size: int | None = None
+    process_id: int | None = None
+    thread_id: int | None = None
+    stream: int | None = None
+    is_average: bool = False
+
+
+class StackRanges(NamedTuple):
+    path_id: int
+    domain: str
+    style: str
+    depth: int | None
+    name: str
+    thread_id: int | None = None
+    color: int | None = None
+    payload: str | None = None
+    category: int | None = None
+
+
+class RuleMessages(NamedTuple):
+    ordinal: int
+    rule: str
+    severity: str
+    message: str
+    title: str | None = None
+    speedup_pct: float | None = None
+    speedup_scope: str | None = None
+
+
+class TreeRecords(NamedTuple):
+    position: int
+    path_id: int
+    rank: int | None
+    activity: str | None
+    name_id: int | None
+    calls: int | None = None
+    cpu_s: float | None = None
+    cpu_inclusive_s: float | None = None
+    cpu_min_s: float | None = None
+    cpu_mean_s: float | None = None
+    cpu_max_s: float | None = None
+    gpu_s: float | None = None
+    gpu_inclusive_s: float | None = None
+    gpu_min_s: float | None = None
+    gpu_mean_s: float | None = None
+    gpu_max_s: float | None = None
+
+
+class RecordValues(NamedTuple):
+    position: int
+    metric: str
+    value: float
+    merge_rule: str | None
+
+
+class Ranges(NamedTuple):
+    process_id: int
+    thread_id: int
+    start_ns: int
+    end_ns: int
+    name: str
+    domain: str
+    style: str
+    color: int | None = None
+    payload: str | None = None
+    category: int | None = None
+    left_open: bool = False
+    path_id: int | None = None
+
+
+class OpenPaths(NamedTuple):
+    process_id: int
+    thread_id: int
+    since_ns: int
+    path_id: int
+
+
+class ApiCalls(NamedTuple):
+    process_id: int
+    thread_id: int
+    start_ns: int
+    end_ns: int
+    correlation: int
+    name_id: int
+
+
+class GpuActivities(NamedTuple):
+    process_id: int
+    correlation: int
+    start_ns: int
+    end_ns: int
+    device: int
+    stream: int
+    name_id: int
+    activity: str
+    grid_size: int | None = None
+    block_size: int | None = None
+    bytes: int | None = None
+    operator_id: int | None = None
+
+
+class CpuLoops(NamedTuple):
+    position: int
+    name: str
+    data_types: str | None
+    self_time_s: float | None
+    elapsed_s: float | None
+    gflop: float | None
+    l1_gb: float | None
+    l2_gb: float | None
+    l3_gb: float | None
+    dram_gb: float | None
+
+
+class CpuRoofs(NamedTuple):
+    name: str
+    per_second: float
