@@ -1,0 +1,222 @@
+"""Opens the database for the length of one task, waiting for other processes that hold it."""
+
+import contextlib
+import os
+import random
+import re
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from perfdb import messages
+from perfdb.cache import cached
+from perfdb.errors import DatabaseError, UsageError
+from perfdb.storage import definitions, install
+from perfdb.storage.location import Location, locate
+
+DEFAULT_WAIT_S = 300
+_CONFIG: dict[str, str | bool | int | float | list[str]] = {
+    "storage_compatibility_version": "v1.4.0",
+    "autoinstall_known_extensions": False,  # clusters are offline, and no command may reach out
+}
+_HOLDER = re.compile(r"(?:held in|already open in)\s+(.*?\(PID \d+\))", re.DOTALL)
+# Threads of one process share DuckDB's instance, so its file lock does not keep them apart.
+_ONE_THREAD = threading.RLock()
+
+
+@contextlib.contextmanager
+def reading(db: Location) -> Iterator[DuckDBPyConnection]:
+    path = locate(db)
+    with _ONE_THREAD, _explained(path):
+        with _open(path, read_only=True) as connection:
+            if _is_current(connection, path) or not _can_upgrade(connection, path):
+                yield connection
+                return
+        with writing(path):
+            pass
+        with _open(path, read_only=True) as connection:
+            yield connection
+
+
+@contextlib.contextmanager
+def writing(db: Location, *, is_ours: bool = False) -> Iterator[DuckDBPyConnection]:
+    """Unless the file `is_ours` already, it is looked at read-only first, so that a stranger's is untouched."""
+    path = locate(db)
+    with _ONE_THREAD, _explained(path):
+        if not is_ours:
+            with _open(path, read_only=True) as connection:
+                _is_current(connection, path)
+        with _open(path, read_only=False) as connection:
+            if not _is_current(connection, path):
+                messages.say(f"Updating the views of {path} to this version of perfdb")
+                with transaction(connection):
+                    install.upgrade(connection)
+            yield connection
+
+
+@contextlib.contextmanager
+def transaction(connection: DuckDBPyConnection) -> Iterator[None]:
+    connection.begin()
+    try:
+        yield
+    except BaseException:
+        with contextlib.suppress(duckdb.Error):
+            connection.rollback()
+        raise
+    connection.commit()
+
+
+@contextlib.contextmanager
+def changing(
+    path: Path, empty: bytes | None = None, *, is_ours: bool = False
+) -> Iterator[DuckDBPyConnection]:
+    """One transaction. A database that does not exist starts as `empty`."""
+    if empty and not path.exists():
+        is_ours = _create(path, empty)
+    with writing(path, is_ours=is_ours) as connection, transaction(connection):
+        yield connection
+
+
+@contextlib.contextmanager
+def reading_empty() -> Iterator[DuckDBPyConnection]:
+    """A database without runs, for its documentation and its reference views."""
+    with tempfile.TemporaryDirectory(prefix="perfdb-") as folder:
+        path = Path(folder, "empty.duckdb")
+        _create(path, empty_database())
+        with reading(path) as connection:
+            yield connection
+
+
+def empty_database() -> bytes:
+    """The content of a new database file. Binding and documenting the views is slow, so it is cached."""
+
+    def build() -> bytes:
+        with tempfile.TemporaryDirectory(prefix="perfdb-") as folder, _explained(Path(folder)):
+            path = Path(folder, "empty.duckdb")
+            with duckdb.connect(path, config=_CONFIG) as connection:
+                with transaction(connection):
+                    install.create(connection)
+                connection.execute("CHECKPOINT")
+            return path.read_bytes()
+
+    return cached(f"empty-{definitions.fingerprint()}-{duckdb.__version__}", build)
+
+
+def _create(path: Path, content: bytes) -> bool:
+    """The file appears whole or not at all, and never over another. False if it was there already."""
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.new")
+    try:
+        if not path.exists() and Path(f"{path}.wal").exists() and not path.exists():
+            raise DatabaseError(
+                f"{path}.wal is left from a database that is gone; delete it, or restore that file"
+            )
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        path.hardlink_to(draft)
+    except OSError as error:
+        if path.exists():
+            return False
+        raise DatabaseError(
+            f"cannot create {path}: {error.strerror}; free some space or choose another --db"
+        ) from error
+    finally:
+        draft.unlink(missing_ok=True)
+    for abandoned in path.parent.iterdir():  # by loads that were killed, or that lost the race
+        if re.fullmatch(rf"\.{re.escape(path.name)}\.[0-9a-f]{{12}}\.new", abandoned.name):
+            abandoned.unlink(missing_ok=True)
+    return True
+
+
+def _open(path: Path, *, read_only: bool) -> DuckDBPyConnection:
+    if not path.exists():
+        raise DatabaseError(f"{path} does not exist; run `perfdb load` first, or name a database with --db")
+    deadline, pause, waiting = time.monotonic() + _wait_s(), 0.02, False
+    while True:
+        try:
+            connection = duckdb.connect(path.absolute(), read_only=read_only, config=_CONFIG)
+            connection.execute("SET enable_progress_bar = false")  # it would be drawn on stdout
+            return connection
+        except duckdb.ConnectionException as error:
+            raise DatabaseError(
+                f"{path} is open elsewhere in this process; close that connection first"
+            ) from error
+        except duckdb.Error as error:
+            held = _HOLDER.search(str(error))
+            if not held and "Could not set lock" not in str(error):
+                raise _unusable(path, error) from error
+            holder = held[1] if held else "another process"
+            if time.monotonic() >= deadline:
+                raise DatabaseError(
+                    f"{path} is still held by {holder} after {_wait_s():g} s; "
+                    "close it there, or wait longer by setting PERFDB_WAIT"
+                ) from error
+            if not waiting:
+                messages.say(f"{path} is held by {holder}; waiting up to {_wait_s():g} s")
+        waiting = True
+        time.sleep(pause * random.uniform(0.5, 1.5))
+        pause = min(pause * 1.5, 1.0)
+
+
+def _wait_s() -> float:
+    try:
+        return float(os.environ.get("PERFDB_WAIT") or DEFAULT_WAIT_S)
+    except ValueError as error:
+        raise UsageError("PERFDB_WAIT must be a number of seconds") from error
+
+
+def _unusable(path: Path, error: duckdb.Error) -> DatabaseError:
+    if re.search("Permission denied|Read-only file system", str(error)):
+        return DatabaseError(f"{path} cannot be opened for this: permission denied; work on a copy")
+    return DatabaseError(f"{path} is not a perfdb database, or is damaged ({_first_line(error)}); check --db")
+
+
+def _is_current(connection: DuckDBPyConnection, path: Path) -> bool:
+    try:
+        ((version, fingerprint),) = connection.execute(
+            "SELECT version, definitions FROM _facts.format"
+        ).fetchall()
+    except (duckdb.CatalogException, duckdb.BinderException, ValueError) as error:
+        raise DatabaseError(f"{path} is not a perfdb database; name another file with --db") from error
+    if version > definitions.format_version():
+        raise DatabaseError(
+            f"{path} has format {version}, from a newer perfdb (this one reads up to "
+            f"{definitions.format_version()}); upgrade perfdb"
+        )
+    return bool(fingerprint == definitions.fingerprint())
+
+
+def _can_upgrade(connection: DuckDBPyConnection, path: Path) -> bool:
+    # Root may write to anything, but a file without write bits is meant to stay as it is.
+    if path.stat().st_mode & 0o222 and os.access(path, os.W_OK) and os.access(path.parent, os.W_OK):
+        return True
+    messages.say(f"{path} is read-only, so it keeps the views of the perfdb that wrote it")
+    return False
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
+@contextlib.contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    """DuckDB's failures, as errors that say what to do."""
+    try:
+        yield
+    except (duckdb.Error, RuntimeError) as error:
+        said = _first_line(error)
+        if isinstance(error, duckdb.InterruptException) or "interrupted" in said.lower():
+            raise KeyboardInterrupt from error
+        if re.search("No space left|quota exceeded|File too large", str(error)):
+            raise DatabaseError(f"{path}: the disk is full; free some space and run this again") from error
+        if isinstance(error, duckdb.Error):
+            raise DatabaseError(f"{path}: {said}") from error
+        raise

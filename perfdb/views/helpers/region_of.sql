@@ -1,0 +1,2 @@
+-- A path, for reading and globs.
+CREATE MACRO _derived.region_of(path) AS array_to_string(path, '/');

@@ -1,0 +1,66 @@
+-- One row per metric: its unit, which reports do not store, and how launches merge.
+-- Only the last suffix says how; the first is a roll-up over hardware units.
+CREATE VIEW _derived.metric_rules AS
+WITH parts AS (
+    SELECT
+        metric_id,
+        metric,
+        printed_unit,
+        regexp_extract(metric, '([a-z0-9]+__\w+)', 1) AS counter,
+        regexp_extract(metric, '\.(\w+)$', 1) AS suffix,
+        regexp_extract(counter, '^[a-z0-9]+', 0) AS hardware_unit,
+        CASE
+            WHEN regexp_matches(metric, '^(breakdown|group):|_per_opcode|^(device|numa|nvlink)__') THEN NULL
+            WHEN regexp_matches(metric, '(^|[._])pct(_|$)') THEN '%'
+            WHEN metric LIKE '%time_duration%' THEN 'ns'
+            WHEN metric LIKE '%bytes_per_sector%' THEN 'byte/sector'
+            WHEN regexp_matches(metric, 'average_warps_issue_stalled.*ratio') THEN 'inst'
+            WHEN regexp_matches(metric, 'average_warp.*_per_inst_') THEN 'cycle'
+            WHEN metric LIKE '%branch_targets%' THEN 'branches'
+            WHEN regexp_matches(metric, 'wavefronts|bank_conflicts|_per_inst_|issue_active|issue_inst0') THEN NULL
+            WHEN metric LIKE 'launch__shared_mem_per_block%' THEN 'byte/block'
+            WHEN metric LIKE 'launch__registers_%' THEN 'register/thread'
+            WHEN regexp_matches(metric, '^launch__(occupancy_limit|block_dim)_') THEN 'block'
+            WHEN regexp_matches(metric, '^launch__(shared_mem_config|persisting_l2_cache)_size') THEN 'byte'
+            WHEN metric = 'launch__thread_count' THEN 'thread'
+            WHEN metric LIKE 'launch__%' THEN NULL
+            WHEN metric LIKE '%requests%' THEN CASE WHEN hardware_unit = 'lts' THEN 'request' END
+            WHEN metric LIKE '%bytes%' THEN 'byte'
+            WHEN metric LIKE '%sectors%' THEN 'sector'
+            WHEN regexp_matches(metric, 'warps_(active|eligible|avg)') THEN 'warp'
+            WHEN regexp_matches(counter, 'cycles|_active($|_mem_)') THEN 'cycle'
+            WHEN regexp_matches(metric, '(^|_)inst(_|\.|$)') THEN 'inst'
+            WHEN metric LIKE '%warps%' THEN 'warp'
+        END AS base_unit
+    FROM _facts.metrics
+)
+
+SELECT
+    metric_id,
+    metric,
+    CASE
+        WHEN metric LIKE '% %' THEN printed_unit  -- a label that maps to no metric
+        WHEN suffix = 'per_second' THEN CASE WHEN base_unit = 'cycle' THEN 'hz' ELSE base_unit || '/s' END
+        WHEN suffix NOT LIKE 'per_cycle%' AND suffix != 'peak_sustained' OR base_unit = 'warp' THEN base_unit
+        WHEN base_unit != 'cycle' THEN base_unit || '/cycle'
+    END AS unit,
+    CASE
+        WHEN suffix IN ('sum', 'avg') OR metric LIKE '%cycles_elapsed.max' THEN 'sum'
+        WHEN suffix IN ('min', 'max') THEN suffix
+        WHEN regexp_matches(suffix, '^(per_|pct|ratio)') THEN 'weighted mean'
+        WHEN regexp_matches(metric, '^((thread_)?inst_executed|memory_l|sass__\w*inst_|smsp__pcsamp_(warps|sample_count))')
+            THEN 'sum'
+        ELSE 'constant'
+    END AS merge_rule,
+    -- The denominator of a mean. Where a report lacks it, time stands in.
+    CASE
+        WHEN suffix LIKE '%_elapsed' THEN 'gpc__cycles_elapsed.max'
+        WHEN suffix LIKE '%_active' THEN hardware_unit || '__cycles_active.avg'
+        WHEN suffix NOT IN ('ratio', 'pct') THEN NULL
+        WHEN counter LIKE '%_per_inst_executed' THEN 'smsp__inst_executed.sum'
+        WHEN regexp_matches(counter, '_per_(inst_issued|issue_active)$') THEN 'smsp__inst_issued.sum'
+        WHEN counter LIKE '%_bytes_per_sector_%'
+            THEN 'l1tex__t_sectors_pipe_lsu_' || split_part(counter, '_per_sector_', 2) || '.sum'
+        WHEN counter LIKE '%__t_sector%_hit_rate' THEN regexp_replace(counter, '_sector(.*)_hit_rate', '_sectors\1.sum')
+    END AS weight_metric
+FROM parts;

@@ -1,0 +1,105 @@
+-- The NVTX-path join. One row per NVTX stack and kernel of a report, with its place in the call tree.
+WITH launched AS (
+    SELECT
+        loading.run,
+        launches.file_id,
+        launches.path_id,
+        launches.name_id,
+        loading.format != 'ncu-rep' AS is_printed,
+        min(launches.ordinal) AS first_ordinal
+    FROM _facts.launches
+    INNER JOIN loading USING (file_id)
+    WHERE loading.look = 1
+    GROUP BY ALL
+),
+
+wanted AS (
+    SELECT launched.*, paths.path AS nvtx_path FROM launched INNER JOIN _facts.paths USING (file_id, path_id)
+),
+
+places AS (
+    SELECT run, path, name_id, bool_or(inferred) AS inferred FROM records WHERE activity = 'kernel' GROUP BY ALL
+),
+
+-- Rule 2: the same name, once both are in one spelling. ncu leaves out namespaces when it prints a name.
+same_kernel AS (
+    SELECT asked.run, asked.name_id, offered.name_id AS tree_name_id
+    FROM (SELECT run, name_id, bool_or(is_printed) AS is_printed FROM launched GROUP BY ALL) AS asked
+    INNER JOIN _facts.kernel_names AS ours ON asked.name_id = ours.name_id
+    INNER JOIN _facts.kernel_names AS theirs ON ours.skeleton_id = theirs.skeleton_id
+    INNER JOIN (SELECT DISTINCT run, name_id FROM places) AS offered
+        ON asked.run = offered.run AND theirs.name_id = offered.name_id
+    WHERE
+        coalesce(ours.parameters_id = theirs.parameters_id, TRUE)
+        AND (
+            ours.scopes = theirs.scopes
+            OR (asked.is_printed AND len(ours.scopes) > 0 AND _derived.is_subsequence(ours.scopes, theirs.scopes))
+        )
+    QUALIFY rank() OVER (
+        PARTITION BY asked.run, asked.name_id ORDER BY ours.name_id != theirs.name_id, ours.scopes != theirs.scopes
+    ) = 1
+),
+
+offers AS (
+    SELECT same_kernel.*, places.path, places.inferred
+    FROM same_kernel
+    INNER JOIN places ON same_kernel.run = places.run AND same_kernel.tree_name_id = places.name_id
+),
+
+questions AS (
+    SELECT DISTINCT run, nvtx_path, name_id FROM wanted
+),
+
+-- Rule 3
+exact_fits AS (
+    SELECT questions.*, offers.path, offers.tree_name_id, 'exact' AS match
+    FROM questions
+    INNER JOIN offers
+        ON questions.run = offers.run AND questions.name_id = offers.name_id AND questions.nvtx_path = offers.path
+),
+
+-- Rules 4 and 7
+closest_fits AS (
+    SELECT
+        questions.*,
+        offers.path,
+        offers.tree_name_id,
+        CASE WHEN len(nvtx_path) = 0 THEN 'inferred' ELSE 'partial' END AS match
+    FROM questions
+    ANTI JOIN exact_fits USING (run, nvtx_path, name_id)
+    INNER JOIN offers USING (run, name_id)
+    WHERE CASE
+        WHEN len(nvtx_path) = 0 THEN offers.inferred
+        WHEN len(nvtx_path) < len(offers.path) THEN _derived.is_subsequence(nvtx_path, offers.path)
+        ELSE len(offers.path) > 0 AND _derived.is_subsequence(offers.path, nvtx_path)
+    END
+    QUALIFY rank() OVER (
+        PARTITION BY run, nvtx_path, name_id
+        ORDER BY CASE WHEN len(nvtx_path) > 0 THEN abs(len(nvtx_path) - len(offers.path)) END
+    ) = 1
+),
+
+-- Rule 5: two that fit equally are as good as none.
+answers AS (
+    SELECT * FROM (SELECT * FROM exact_fits UNION ALL SELECT * FROM closest_fits)
+    QUALIFY count(*) OVER (PARTITION BY run, nvtx_path, name_id) = 1
+),
+
+tree_spellings AS (
+    SELECT run, name_id, _derived.common(tree_name_id) AS tree_name_id FROM same_kernel GROUP BY ALL
+)
+
+SELECT
+    wanted.run,
+    wanted.file_id,
+    wanted.path_id,
+    wanted.name_id AS report_name_id,
+    wanted.first_ordinal,
+    wanted.nvtx_path,
+    coalesce(answers.path, wanted.nvtx_path) AS path,
+    coalesce(answers.tree_name_id, tree_spellings.tree_name_id, wanted.name_id) AS name_id,
+    -- Rule 6
+    coalesce(answers.match, CASE WHEN run IN (SELECT places.run FROM places) THEN 'unmatched' ELSE 'nvtx' END) AS match
+FROM wanted
+LEFT JOIN answers USING (run, nvtx_path, name_id)
+LEFT JOIN tree_spellings USING (run, name_id)

@@ -1,0 +1,12 @@
+-- One row per launch, in the shape of `kernel_sums`.
+CREATE VIEW _derived.launch_sums AS
+SELECT
+    launch_counts.*,
+    _derived.region_of(launch_counts.path) AS region,
+    kernel_labels.kernel,
+    kernel_names.signature,
+    1::BIGINT AS launches,
+    NULL::DOUBLE AS comparable_calltree_ns
+FROM _derived.launch_counts
+INNER JOIN _derived.kernel_labels USING (run, name_id)
+INNER JOIN _facts.kernel_names USING (name_id);
