@@ -89,7 +89,7 @@ class Catalog:
     ) -> Placement:
         kin = self._kin(plan, set(digests.values()))
         if not kin:
-            return Placement(self._free_name(plan.name), plan.name, "created", sources)
+            return Placement(self.free_name(plan.name), plan.name, "created", sources)
         # Naming a file for a run is how the user says that it is not stale.
         holders = {
             f.digest: run for run in kin for f in run.files if not (plan.is_named and f.role == "stale")
@@ -108,7 +108,7 @@ class Catalog:
         stale = [source for source in sources if source not in fresh]
         if replace:
             return Placement(target.name, target.family, "replaced", fresh, stale)
-        return Placement(self._free_name(target.family), target.family, "rerun", fresh, stale)
+        return Placement(self.free_name(target.family), target.family, "rerun", fresh, stale)
 
     def _kin(self, plan: Plan, digests: set[str]) -> list[StoredRun]:
         """The earlier loads of what the plan stands for, oldest first."""
@@ -123,7 +123,7 @@ class Catalog:
             names = moved | {name for name in nearby if _may_continue(self.runs[name], plan)}
         return sorted((self.runs[name] for name in names), key=lambda run: run.number)
 
-    def _free_name(self, name: str) -> str:
+    def free_name(self, name: str) -> str:
         candidates = (name if number == 1 else f"{name}~{number}" for number in count(1))
         return next(candidate for candidate in candidates if candidate not in self.runs)
 

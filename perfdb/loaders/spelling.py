@@ -30,6 +30,7 @@ _TEMPLATE_PARAMETER = re.compile(r"T(\d{1,3})")
 _DEEPEST = 100
 _LONGEST_ARGUMENTS = 24
 _LONGEST_LABEL = 72
+_MOST_TYPES = 8
 
 
 class _Group(NamedTuple):
@@ -163,17 +164,28 @@ def _lambda_label(phrase: _Phrase) -> str | None:
 
 
 def _words(phrase: _Phrase) -> list[str]:
-    return [part for part in phrase if isinstance(part, str) and part not in ("void", "::", "_anonymous_")]
+    return [
+        part
+        for part in phrase
+        if isinstance(part, str) and part not in ("void", "::", "_anonymous_", "operator")
+    ]
 
 
 def _labels(function: _Phrase, skeleton: str, parameters: str) -> tuple[str, ...]:
     *scopes, name = _words(function) or [skeleton]
     arguments = skeleton[skeleton.find("<") :] if _is_group(function[-1], "<") else ""
-    # Long template arguments are told apart by their first type, such as PyTorch's functor.
-    first_type = re.search(r"[A-Za-z_]\w{7,}", arguments)
-    short = name + arguments if len(arguments) <= _LONGEST_ARGUMENTS else name
-    typed = f"{name}<{first_type[0]}>" if first_type and short == name else short
-    labels = [typed, "::".join([*scopes[-1:], short]), f"{short}({parameters})", name + arguments]
+    # Long template arguments are told apart by the types in them, such as PyTorch's functors.
+    types = list(dict.fromkeys(re.findall(r"[A-Za-z_]\w{4,}", arguments)))[:_MOST_TYPES]
     if owner := _lambda_label(function):
-        labels = [owner, f"{name}<{owner}>", f"{typed} {owner}"]
+        brief = re.sub(r"(?<=#)(\d+\.)+", "", owner)
+        labels = [brief, owner, f"{name}<{brief}>", *(f"{brief} {kind}" for kind in types)]
+    elif len(arguments) <= _LONGEST_ARGUMENTS:
+        labels = [
+            name + arguments,
+            "::".join([*scopes[-1:], name + arguments]),
+            f"{name}{arguments}({parameters})",
+        ]
+    else:
+        labels = [name, *(f"{name}<{kind}>" for kind in types), name + arguments]
+        labels += [f"{name}<{types[0]},{kind}>" for kind in types[1:]]
     return tuple(dict.fromkeys(label for label in labels if len(label) <= _LONGEST_LABEL)) or (name,)

@@ -11,7 +11,9 @@ SELECT
     cells.region,
     min(cells.kernel) AS kernel,
     cells.signature,
-    map(keys::VARCHAR [], list_transform(keys::VARCHAR [], lambda key: metadata_maps.entries[key])) AS metadata,
+    map(keys::VARCHAR [], list_transform(keys::VARCHAR [], lambda key: coalesce(
+        metadata_maps.entries[key], CASE WHEN key = 'loaded_at' THEN stored.loaded_at::VARCHAR END
+    ))) AS metadata,
     count(cells.value) AS count,
     avg(cells.value) AS mean,
     stddev_samp(cells.value) AS std,
@@ -21,6 +23,7 @@ SELECT
     bool_or(cells.sampled) AS sampled
 FROM cells
 INNER JOIN _derived.metadata_maps USING (run)
+INNER JOIN _facts.runs AS stored USING (run)
 WHERE _derived.may_be_selected(run, selection) AND run IN (FROM selected_runs(selection))
 GROUP BY cells.path, cells.region, cells.signature, metadata
 HAVING count(cells.value) > 0;

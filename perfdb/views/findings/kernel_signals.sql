@@ -4,11 +4,11 @@ CREATE VIEW kernel_signals AS
 WITH counts AS (
     SELECT model.*, devices.sm_count, 100 / nullif(model.duration_ns, 0) AS to_pct
     FROM _derived.instruction_model('_derived.kernel_sums', _derived.kernel_columns() || [
-        'active_instructions', 'shared_instructions', 'shared_wavefronts', 'global_requests',
+        'active_instructions', 'shared_wavefronts', 'global_requests',
         'ideal_global_transactions', 'bank_conflicts', 'atomic_transactions', 'fp64_flops', 'fp32_flops',
         'l1_busy_ns', 'l2_busy_ns', 'dram_busy_ns', 'fp64_busy_ns', 'fp32_busy_ns', 'tensor_busy_ns',
         'integer_busy_ns', 'special_busy_ns', 'load_store_busy_ns', 'atomic_busy_ns', 'occupied_ns', 'occupiable_ns',
-        'grid_size_ns', 'waves_ns', 'tail_ns', 'register_limited', 'shared_limited'
+        'grid_size_ns', 'waves_ns', 'tail_ns', 'register_limited', 'shared_limited', 'roof'
     ]) AS model
     LEFT JOIN _derived.devices ON model.run = devices.run AND model.device IS NOT DISTINCT FROM devices.device
 )
@@ -29,10 +29,10 @@ SELECT
     coalesce(l2_busy_ns * to_pct, pct_of_l2_roof) AS l2_pct,
     -- dram_pct: Load on DRAM, likewise.
     coalesce(dram_busy_ns * to_pct, pct_of_dram_roof) AS dram_pct,
-    -- fp64_pct: Load on the FP64 pipe.
-    fp64_busy_ns * to_pct AS fp64_pct,
-    -- fp32_pct: Load on the FMA pipe.
-    fp32_busy_ns * to_pct AS fp32_pct,
+    -- fp64_pct: Load on the FP64 pipe: Nsight Compute's figure, else the percentage of the FLOP roof.
+    coalesce(fp64_busy_ns, fp64_flops / roof['fp64']) * to_pct AS fp64_pct,
+    -- fp32_pct: Load on the FMA pipe, likewise.
+    coalesce(fp32_busy_ns, fp32_flops / roof['fp32']) * to_pct AS fp32_pct,
     -- tensor_pct: Load on the tensor cores.
     tensor_busy_ns * to_pct AS tensor_pct,
     -- integer_pct: Load on the integer and logic pipe.
@@ -43,18 +43,19 @@ SELECT
     load_store_busy_ns * to_pct AS load_store_pct,
     -- atomic_pct: Load on the busiest L2 slice's atomic unit.
     atomic_busy_ns * to_pct AS atomic_pct,
-    -- compute_pct: `sm_throughput_pct`, else `issue_pct`.
-    coalesce(sm_throughput_pct, issue_pct) AS compute_pct,
+    -- compute_pct: `sm_throughput_pct`, else the load on the busiest unit that was measured.
+    coalesce(sm_throughput_pct, greatest(issue_pct, fp64_pct, fp32_pct, tensor_pct)) AS compute_pct,
     -- memory_pct: `memory_throughput_pct`, else the load on the busiest level.
     coalesce(memory_throughput_pct, greatest(l1_pct, l2_pct, dram_pct)) AS memory_pct,
-    -- class: `compute_bound` or `memory_bound` from 60%, else `latency_bound`. NULL if unmeasured units could be busy.
+    -- class: `compute_bound` or `memory_bound` from 60%, else `latency_bound`. NULL if unmeasured units could bind.
     CASE
+        WHEN sm_throughput_pct + memory_throughput_pct IS NULL AND coalesce(greatest(compute_pct, memory_pct), 0) < 80
+            THEN NULL
         -- The SM's figure includes its load/store pipe, which is the memory system's front door.
-        WHEN memory_pct >= 60 AND (compute_pct <= memory_pct + 1 OR load_store_pct >= compute_pct - 1)
+        WHEN memory_pct >= 60 AND coalesce(compute_pct, 0) <= greatest(memory_pct, load_store_pct) + 1
             THEN 'memory_bound'
         WHEN compute_pct >= 60 THEN 'compute_bound'
-        WHEN memory_pct >= 60 THEN 'memory_bound'
-        WHEN sm_throughput_pct + memory_throughput_pct IS NOT NULL THEN 'latency_bound'
+        ELSE 'latency_bound'
     END AS class,
     -- unit: The unit that binds, such as `dram` or `fp64`; `sm` or `memory` if it is none of those measured.
     CASE
@@ -73,6 +74,8 @@ SELECT
     -- ideal_sectors_per_request: The sectors that the same bytes would take if they were contiguous.
     CASE WHEN ideal_global_transactions >= 0 AND global_requests > 0
         THEN greatest(ideal_global_transactions / global_requests, 1) END AS ideal_sectors_per_request,
+    -- ideal_dram_pct: What would remain of `dram_pct` if global accesses were contiguous.
+    dram_pct * least(_derived.ratio(ideal_global_transactions, dram_transactions), 1) AS ideal_dram_pct,
     -- global_share: Global transactions, as a share of L1's.
     _derived.ratio(l1_global_transactions, l1_transactions) AS global_share,
     -- local_share: Local transactions, as a share of L1's.
@@ -89,8 +92,8 @@ SELECT
     CASE WHEN NOT list_contains(substitutes, 'full_warps')
         THEN 32 * _derived.ratio(coalesce(active_instructions, warp_instructions), issued_instructions) END
         AS active_threads,
-    -- fp64_share: FP64 operations, as a share of FP64 and FP32 operations.
-    _derived.ratio(fp64_flops, fp64_flops + fp32_flops) AS fp64_share,
+    -- fp32_advantage: The FP32 roof over the FP64 roof.
+    roof['fp32'] / roof['fp64'] AS fp32_advantage,
     -- occupancy_pct: Resident warps against the most that an SM holds.
     occupied_ns * to_pct AS occupancy_pct,
     -- occupancy_limit_pct: The occupancy that the launch's shape and resources allow.

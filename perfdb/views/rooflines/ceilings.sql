@@ -44,7 +44,7 @@ overridden AS (
         coalesce(
             of_session[roof], of_session[roof || '_bandwidth'] / 32, stored[roof], stored[roof || '_bandwidth'] / 32
         ) AS given,
-        unnest(CASE WHEN roof IN ('l1', 'l2', 'dram') THEN [1, 32] ELSE [1] END) AS scale
+        unnest(CASE WHEN roof = 'l1' THEN [1, 32, 1 / 4] WHEN roof IN ('l2', 'dram') THEN [1, 32] ELSE [1] END) AS scale
     FROM recorded
     LEFT JOIN (SELECT run, map(list(roof), list(value)) AS stored FROM _facts.ceiling_overrides GROUP BY run) USING (run)
 )
@@ -52,8 +52,8 @@ overridden AS (
 SELECT
     run,
     device,
-    -- roof: `issue`, `l1`, `l2` and `dram`; each level's `_bandwidth`; or a precision of `flop_roofline`.
-    CASE WHEN scale = 1 THEN overridden.roof ELSE overridden.roof || '_bandwidth' END AS roof,
+    -- roof: `issue`, `l1`, `l2`, `dram`, `shared` (L1 in wavefronts), a level's `_bandwidth`, or a precision.
+    CASE WHEN scale < 1 THEN 'shared' WHEN scale > 1 THEN overridden.roof || '_bandwidth' ELSE overridden.roof END AS roof,
     -- value: The roof for Nsight Compute's times: at the clocks that the report measured, where it has them.
     scale * coalesce(given, measured, estimated, nominal) AS value,
     -- unit: `GIPS`, `GTXN/s` (a transaction is 32 bytes), `GB/s` or `GFLOP/s`.

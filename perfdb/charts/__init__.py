@@ -1,0 +1,3 @@
+"""Altair charts. They draw what the views computed, and compute nothing but positions."""
+
+SUFFIXES = (".html", ".svg", ".png", ".pdf")

@@ -1,0 +1,1 @@
+"""Running the profilers: what to run, and running it."""

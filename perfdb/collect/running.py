@@ -1,0 +1,90 @@
+"""Runs one pass, showing the program's output and ncu's progress."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+from types import FrameType
+
+from perfdb import messages
+from perfdb.collect.passes import Pass
+from perfdb.errors import PerfdbError
+from perfdb.progress import Progress
+
+_PROFILING = re.compile(r'==PROF== Profiling "(.*?)"')
+_GRACE_S = 15
+_LOG_EVERY_S = 30
+
+
+@dataclass
+class Outcome:
+    status: int = 0
+    interrupted: bool = False
+    said: list[str] = field(default_factory=list)  # ncu's warnings and errors
+
+
+def run_pass(one: Pass) -> Outcome:
+    """Ctrl-C and SIGTERM end the pass and all that it started, after a moment to finish its file."""
+    outcome = Outcome()
+    try:
+        # A group of its own, so that one signal reaches the launcher, the profiler and the program.
+        child = subprocess.Popen(
+            one.arguments,
+            env=os.environ | one.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise PerfdbError(
+            f"cannot run {one.arguments[0]}: {error.strerror}; check its name and PATH"
+        ) from error
+    with child, contextlib.ExitStack() as stack:
+        with contextlib.suppress(ValueError):  # only the main thread can handle signals
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                stack.callback(signal.signal, number, signal.signal(number, _interrupt))
+        try:
+            _follow(child, one.tool, outcome)
+        except KeyboardInterrupt:
+            outcome.interrupted = True
+            _stop(child)
+        outcome.status = child.wait()
+    return outcome
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    raise KeyboardInterrupt
+
+
+def _follow(child: "subprocess.Popen[str]", tool: str, outcome: Outcome) -> None:
+    launches, logged = 0, time.monotonic()
+    with Progress(tool) as progress:
+        for line in child.stdout or ():
+            if found := _PROFILING.search(line):
+                launches += 1
+                state = f"profiled {messages.counted(launches, 'launch')}, the last {messages.shortened(found[1], 40)}"
+                progress.show(messages.printable(state))
+                if not sys.stderr.isatty() and time.monotonic() - logged > _LOG_EVERY_S:
+                    messages.say(f"{tool} {state}")
+                    logged = time.monotonic()
+            elif not line.startswith("==PROF=="):
+                if line.startswith(("==ERROR==", "==WARNING==")):
+                    outcome.said.append(line.strip())
+                with progress.hidden():
+                    sys.stderr.write(line)
+    child.wait()
+
+
+def _stop(child: "subprocess.Popen[str]") -> None:
+    messages.say("Stopping; press Ctrl-C again not to wait")
+    with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired, KeyboardInterrupt):
+        os.killpg(child.pid, signal.SIGINT)
+        child.communicate(timeout=_GRACE_S)
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(child.pid, signal.SIGKILL)

@@ -1,0 +1,148 @@
+"""`perfdb export`: one view to a file, or all of them to a folder of Parquet."""
+
+import contextlib
+import os
+import shutil
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from perfdb import files, messages
+from perfdb.commands.arguments import Many, Pairs
+from perfdb.commands.selection import among, fold_numbered_ranges, select_runs
+from perfdb.errors import PerfdbError, UsageError
+from perfdb.files import PathLike
+from perfdb.formatting import FORMULA, NUMBER
+from perfdb.progress import Progress
+from perfdb.storage import database, definitions
+from perfdb.storage.location import Location
+from perfdb.storage.quoting import identifier, literal
+
+_FORMATS = {
+    ".csv": "FORMAT csv",
+    ".parquet": "FORMAT parquet, COMPRESSION zstd",
+    ".json": "FORMAT json, ARRAY true",
+}
+_PER_METRIC = {"metric", "value", "text", "unit", "merged_by", "min_value", "max_value", "measured_launches"}
+_RUNS_PER_COPY = 20
+
+
+def export(
+    view: str | None = None,
+    output: PathLike | None = None,
+    *,
+    run: Many = None,
+    where: Pairs = None,
+    wide: bool = False,
+    fold: bool = False,
+    all: bool = False,
+    db: Location = None,
+) -> Path:
+    """Write a view as CSV, Parquet or JSON, by suffix. With `all`, write every view as Parquet into a folder."""
+    if output is None or (view is None) != all or (all and wide):
+        raise UsageError("give a view and -o FILE, or --all and -o FOLDER")
+    suffix = None if all else files.suffix_of(output, _FORMATS)
+    with database.reading(db) as connection:
+        fold_numbered_ranges(connection, fold)
+        if view is None or suffix is None:
+            _export_all(connection, select_runs(connection, run, where), Path(output).expanduser())
+        else:
+            runs = select_runs(connection, run, where) if run or where else None
+            _export_view(connection, view, runs, output, suffix, wide=wide)
+    return Path(output)
+
+
+def _export_view(
+    connection: DuckDBPyConnection,
+    view: str,
+    runs: list[str] | None,
+    output: PathLike,
+    suffix: str,
+    *,
+    wide: bool,
+) -> None:
+    try:
+        columns = connection.sql(f"FROM main.{identifier(view)}").columns
+    except duckdb.CatalogException as error:
+        raise PerfdbError(f"there is no view {view}; `perfdb describe` lists them") from error
+    if runs and "run" not in columns:
+        raise UsageError(f"{view} has no column `run` to select by")
+    query = f"FROM main.{identifier(view)} WHERE {among(runs) if runs else 'TRUE'}"
+    if wide:
+        query = _widened(connection, view, query, columns)
+    keys = [key for key in ("run", "launch_id", "node_id", "path", "start_ns", "kernel") if key in columns]
+    query += f" ORDER BY {', '.join(keys)}" if keys and (wide or view != "launch_metrics") else ""
+    if suffix == ".csv":
+        relation = connection.sql(query)
+        cells = ", ".join(map(_csv_column, relation.columns, map(str, relation.types)))
+        query = f"SELECT {cells} FROM ({query})"
+    with files.replacing(output) as draft:
+        ((count,),) = connection.execute(
+            f"COPY ({query}) TO {literal(str(draft))} ({_FORMATS[suffix]})"
+        ).fetchall()
+    messages.say(f"Wrote {messages.counted(count, 'row')} to {output}")
+
+
+def _widened(connection: DuckDBPyConnection, view: str, query: str, columns: list[str]) -> str:
+    name = "key" if "key" in columns else "metric"
+    if name not in columns or "value" not in columns:
+        raise UsageError(
+            f"--wide needs a view with a row per metric, such as kernel_metrics; {view} is wide already"
+        )
+    keys = ", ".join(identifier(column) for column in columns if column not in _PER_METRIC and column != name)
+    numbers = f"FROM ({query}) WHERE value IS NOT NULL"
+    connection.execute(
+        f"CREATE TEMP TABLE wide AS PIVOT ({numbers}) ON {name} USING any_value(value) GROUP BY {keys}"
+    )
+    return "FROM temp.wide"
+
+
+def _csv_column(name: str, kind: str) -> str:
+    column = identifier(name)
+    title = identifier(f"'{name}" if name[:1] in ("=", "+", "-", "@") else name)
+    if kind.endswith("[]"):
+        return f"to_json({column}) AS {title}"
+    if kind != "VARCHAR":
+        return f"{column} AS {title}"
+    is_formula = (
+        f"regexp_matches({column}, {literal(FORMULA)}) AND NOT regexp_full_match({column}, {literal(NUMBER)})"
+    )
+    return f"CASE WHEN {is_formula} THEN '''' || {column} ELSE {column} END AS {title}"
+
+
+def _export_all(connection: DuckDBPyConnection, runs: list[str], folder: Path) -> None:
+    """Each `VIEW/run=NAME/` is swapped in whole, so that exporting new runs adds to an earlier export."""
+    views = {
+        one.name: connection.view(one.name).columns for one in definitions.public() if one.kind == "VIEW"
+    }
+    draft = folder / f".draft-{os.urandom(4).hex()}"
+    parquet = _FORMATS[".parquet"]
+    try:
+        with Progress("Exporting") as progress:
+            for view, columns in views.items():
+                (folder / view).mkdir(parents=True, exist_ok=True)
+                draft.mkdir(exist_ok=True)
+                if "run" not in columns or columns == ["run"]:
+                    connection.execute(f"COPY {view} TO {literal(str(draft / 'data_0.parquet'))} ({parquet})")
+                    _move_in(draft, folder / view)
+                    continue
+                for first in range(0, len(runs), _RUNS_PER_COPY):  # DuckDB buffers each open partition
+                    query = f"FROM {view} WHERE {among(runs[first : first + _RUNS_PER_COPY])}"
+                    connection.execute(
+                        f"COPY ({query}) TO {literal(str(draft))} ({parquet}, PARTITION_BY (run))"
+                    )
+                    _move_in(draft, folder / view)
+                progress.advance(1 / len(views))
+    except OSError as error:
+        raise PerfdbError(f"cannot write into {folder}: {error.strerror}; choose another folder") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    messages.say(f"Wrote {len(views)} views of {messages.counted(len(runs), 'run')} to {folder}")
+
+
+def _move_in(draft: Path, target: Path) -> None:
+    for written in draft.iterdir():
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            shutil.rmtree(target / written.name)
+        written.replace(target / written.name)

@@ -1,0 +1,151 @@
+"""`perfdb load`: parse first, then hold the database only to store."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from perfdb import messages
+from perfdb.commands.arguments import Many, Pairs, many, pairs
+from perfdb.errors import DatabaseError, PerfdbError, UsageError
+from perfdb.files import PathLike
+from perfdb.ingest import grouping
+from perfdb.ingest.parsing import Parsed, parsing, stamp
+from perfdb.ingest.placement import Settings
+from perfdb.loaders.formats import Options
+from perfdb.progress import Progress
+from perfdb.storage.location import Location, locate
+
+_BATCH_VALUES = 10_000_000
+_BATCH_SECONDS = 5
+
+
+def load(
+    *paths: PathLike | Iterable[PathLike],
+    run: str | None = None,
+    tag: Pairs = None,
+    metrics: Many = None,
+    gpu: str | None = None,
+    ranks: bool = False,
+    replace: bool = False,
+    partial: bool = False,
+    db: Location = None,
+) -> list[str]:
+    """Load profiles from files and folders, and return the names of the runs that they are in.
+
+    A bad file among named files stops the load. One in a folder stops only its own run, and the
+    error is raised once the others are in.
+    """
+    given = [Path(one) for path in paths for one in ([path] if isinstance(path, str | os.PathLike) else path)]
+    if not given or (run is not None and not run.strip()):
+        raise UsageError("load needs at least one path, and --run a name")
+    found = grouping.survey([path.expanduser() for path in given], run, ranks=ranks)
+    loader = _Loader(locate(db), Settings(pairs(tag, "--tag"), gpu, replace, ranks), found.failures)
+    known, unknown = loader.sort_out(found.plans)
+    options = Options(tuple(many(metrics)), partial)
+    with Progress("Loading") as progress, parsing(unknown, options, progress.advance) as parsed:
+        loader.prepare()
+        for batch in _batches(known, parsed, found.failures):
+            with progress.hidden():
+                loader.store(batch)
+    loader.conclude(found.skipped)
+    return loader.runs
+
+
+def _batches(
+    known: list[Parsed], parsed: Iterator[Parsed], failures: list[PerfdbError]
+) -> Iterator[list[Parsed]]:
+    batch, values, began = known, 0, time.monotonic()
+    for one in parsed:
+        if one.error and not one.plan.searched:
+            raise one.error
+        if one.error:
+            failures.append(one.error)
+            continue
+        batch.append(one)
+        values += sum(profile.size for profile in one.profiles.values())
+        if values > _BATCH_VALUES or time.monotonic() - began > _BATCH_SECONDS:
+            yield batch
+            batch, values, began = [], 0, time.monotonic()
+    if batch:
+        yield batch
+
+
+class _Loader:
+    """DuckDB is imported as late as possible, so that it loads while the parsers are already at work."""
+
+    def __init__(self, path: Path, settings: Settings, failures: list[PerfdbError]) -> None:
+        self._path = path
+        self._settings = settings
+        self._failures = failures
+        self._is_ours = False
+        self._empty_database: bytes | None = None
+        self._unchanged: list[str] = []
+        self.runs: list[str] = []
+
+    def sort_out(self, plans: list[grouping.Plan]) -> tuple[list[Parsed], list[grouping.Plan]]:
+        """Plans that are stored but may get new tags, and plans that must be parsed. The rest are done."""
+        if not self._path.exists():
+            return [], plans
+        from perfdb.storage import database, runs
+
+        with database.reading(self._path) as connection:
+            catalog = runs.read_catalog(connection)
+        self._is_ours = True
+        known, unknown = [], []
+        for plan in plans:
+            stamps = {source.path: stamp(source.path) for source in plan.sources}
+            digests = {path: digest for path in stamps if (digest := catalog.digest_of(path, stamps[path]))}
+            placement = catalog.place(plan, digests, self._settings) if len(digests) == len(stamps) else None
+            if placement is None or placement.action != "unchanged":
+                unknown.append(plan)
+            elif (self._settings.tags or self._settings.gpu) and not plan.searched:
+                known.append(Parsed(plan, stamps, digests))
+            else:
+                self._unchanged.append(placement.run)
+                self.runs.append(placement.run)
+        return known, unknown
+
+    def prepare(self) -> None:
+        from perfdb.commands import load_summary  # noqa: F401
+        from perfdb.storage import database, runs  # noqa: F401
+
+        if not self._path.exists():
+            self._empty_database = database.empty_database()
+
+    def store(self, batch: Sequence[Parsed]) -> None:
+        from perfdb.commands.load_summary import summary
+        from perfdb.storage import database, runs
+
+        try:
+            with database.changing(self._path, self._empty_database, is_ours=self._is_ours) as connection:
+                placements = runs.store(connection, batch, self._settings)
+                lines = summary(connection, batch, placements)
+        except (DatabaseError, UsageError):
+            raise
+        except PerfdbError as error:
+            if not any(parsed.plan.searched for parsed in batch):
+                raise
+            if len(batch) == 1:
+                self._failures.append(error)
+            for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]) if len(batch) > 1 else ():
+                self.store(half)
+            return
+        self._is_ours = True
+        self.runs += [placement.run for placement in placements]
+        self._unchanged += [placement.run for placement in placements if placement.action == "unchanged"]
+        for line in lines:
+            messages.say(line)
+
+    def conclude(self, skipped: int) -> None:
+        if self._unchanged:
+            messages.say(f"Already loaded: {messages.listed(self._unchanged)}")
+        if skipped:
+            messages.say(f"Skipped {messages.counted(skipped, 'file')} in which there is no profile")
+        if len(self._failures) == 1 and not self.runs:
+            raise self._failures[0]
+        for failure in self._failures:
+            messages.say(f"error: {failure}")
+        if self._failures:
+            left_out, stored = messages.counted(len(self._failures), "bad file"), len(self.runs)
+            raise PerfdbError(f"left out the runs of {left_out}; the other {stored:,} are in {self._path}")

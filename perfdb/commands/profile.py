@@ -1,0 +1,203 @@
+"""`perfdb profile`"""
+
+import mmap
+import re
+import shlex
+import shutil
+import subprocess
+import time
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+from perfdb import messages
+from perfdb.collect import failures
+from perfdb.collect.metrics import offered_metrics, wanted_metrics
+from perfdb.collect.passes import LAUNCHES_PER_KERNEL, Job
+from perfdb.collect.running import run_pass
+from perfdb.collect.script import batch_script
+from perfdb.commands.arguments import Pairs, choice, pairs
+from perfdb.commands.load import load
+from perfdb.errors import PerfdbError, UsageError
+from perfdb.files import PathLike
+from perfdb.storage import database, runs
+from perfdb.storage.location import Location, locate
+
+_TREE_SUFFIXES = (".cali", ".sqlite")
+_REPORT_SUFFIXES = (".ncu-rep", ".ncu-repz")
+
+
+def profile(
+    command: str | Sequence[str],
+    *,
+    run: str | None = None,
+    tag: Pairs = None,
+    purpose: str | None = None,
+    calltree: str = "auto",
+    launcher: str | None = None,
+    ncu_args: str | None = None,
+    all_launches: bool = False,
+    output: PathLike = "perfdb-profiles",
+    dry_run: bool = False,
+    db: Location = None,
+) -> str:
+    """Profile a program, load the files, and return the run's name. A `dry_run` returns a shell script instead."""
+    words = _words(command, "the command") if isinstance(command, str) else list(command)
+    if not words:
+        raise UsageError("give the program to profile after --")
+    purpose = purpose and choice(purpose, "--for", ("instruction", "flop", "diagnose"))
+    choice(calltree, "--calltree", ("auto", "caliper", "nsys", "none"))
+    tags = pairs(tag, "--tag")
+    name = run or _program_name(words)
+    folder = _free_folder(Path(output).expanduser().absolute(), name)
+    job = Job(
+        words,
+        str(folder / "profile"),
+        _words(launcher, "--launcher"),
+        _words(ncu_args, "--ncu-args"),
+        all_launches,
+    )
+    if calltree == "auto" and any(map(_uses_caliper, words[:4])):
+        calltree = "caliper"
+    if dry_run:
+        options = [
+            f"--run={name}",
+            f"--db={locate(db).absolute()}",
+            *(f"--tag={key}={value}" for key, value in tags.items()),
+        ]
+        return batch_script(
+            job, calltree, wanted_metrics(purpose, None)[0], options + ["--ranks"] * bool(launcher)
+        )
+
+    if not job.launcher and not shutil.which("ncu"):
+        raise PerfdbError("ncu is not on PATH; install Nsight Compute, or load your cluster's CUDA module")
+    if not job.launcher and not shutil.which(words[0]):
+        raise PerfdbError(
+            f"{words[0]} is not a program on PATH; give its path, as in ./{Path(words[0]).name}"
+        )
+    name = _free_run_name(name, db)
+    metrics = _checked_metrics(job, purpose)
+    try:
+        folder.mkdir(parents=True)
+    except OSError as error:
+        raise PerfdbError(f"cannot create {folder}: {error.strerror}; choose another with -o") from error
+    try:
+        problem = _tree_pass(job, calltree) or _counter_pass(job, metrics)
+    finally:
+        if not any(folder.iterdir()):
+            folder.rmdir()
+    finished = sorted(path for path in folder.glob("*") if path.suffix in _TREE_SUFFIXES + _REPORT_SUFFIXES)
+    if problem and finished:
+        messages.say(f"Loading what was finished, from {folder}")
+        _load_quietly(finished, name, tags | {"incomplete": "true"}, bool(launcher), db)
+    if problem:
+        raise problem
+    messages.say(f"Kept the raw files in {folder}")
+    return load(finished, run=name, tag=tags, ranks=bool(launcher), db=db)[0]
+
+
+def _words(text: str | None, what: str) -> list[str]:
+    try:
+        return shlex.split(text or "")
+    except ValueError as error:
+        raise UsageError(f"{what} cannot be split into words: {error}") from error
+
+
+def _program_name(words: list[str]) -> str:
+    scripts = [word for word in words[1:] if word.endswith((".py", ".jl", ".sh"))]
+    return Path((scripts or words)[0]).stem or "run"
+
+
+def _free_folder(parent: Path, name: str) -> Path:
+    base = re.sub(r"[^\w.=+-]+", "_", name)[:100] + time.strftime("-%Y%m%d-%H%M%S")
+    folders = (parent / (base if number == 1 else f"{base}-{number}") for number in count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
+def _free_run_name(name: str, db: Location) -> str:
+    """Profiling again is a new run, not a second look at the old one."""
+    if not locate(db).exists():
+        return name
+    with database.reading(db) as connection:
+        return runs.read_catalog(connection).free_name(name)
+
+
+def _uses_caliper(word: str) -> bool:
+    """Whether this is a program that is linked with Caliper, statically or not."""
+    program = shutil.which(word)
+    try:
+        with (
+            Path(program or "").open("rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+        ):
+            return any(content.find(mark) >= 0 for mark in (b"libcaliper", b"cuda-activity-profile"))
+    except (OSError, ValueError):
+        return False
+
+
+def _checked_metrics(job: Job, purpose: str | None) -> list[str]:
+    try:
+        query = [*job.launcher, "ncu", "--query-metrics"]
+        done = subprocess.run(
+            query, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", check=False
+        )
+    except OSError as error:
+        raise PerfdbError(f"cannot run {query[0]}: {error.strerror}; check --launcher") from error
+    offered = offered_metrics(done.stdout)
+    if not offered:
+        said = (done.stdout + done.stderr).strip().splitlines()
+        known = failures.explain([line for line in said if line.startswith("==")], 0)
+        raise PerfdbError(
+            known
+            or f"ncu finds no GPU to profile ({said[-1] if said else 'no message'}); run this on a GPU node"
+        )
+    metrics, lacking = wanted_metrics(purpose, offered)
+    if lacking:
+        messages.say(
+            f"This GPU or ncu does not offer {messages.listed(lacking)}; what needs them will be unknown"
+        )
+    return metrics
+
+
+def _tree_pass(job: Job, calltree: str) -> BaseException | None:
+    """Returns what should end the command, once the finished files are safe."""
+    if calltree == "none" or (calltree == "auto" and not shutil.which("nsys")):
+        messages.say("No call-tree pass: launches will be placed by their NVTX ranges")
+        return None
+    one = job.caliper() if calltree == "caliper" else job.nsys()
+    messages.say(f"Timing the call tree with {one.tool}")
+    outcome = run_pass(one)
+    written = [path for path in Path(job.stem).parent.iterdir() if path.suffix in _TREE_SUFFIXES]
+    if outcome.interrupted:
+        return KeyboardInterrupt()
+    # nsys passes the program's status on, so it is nsys that failed only if it also wrote nothing.
+    if outcome.status and (written or calltree != "auto"):
+        return PerfdbError(
+            f"the program failed with status {outcome.status} under {one.tool}; check that it runs on its own"
+        )
+    if not written:
+        messages.say(f"{one.tool} wrote no profile; going on without a call tree, since NVTX ranges suffice")
+    return None
+
+
+def _counter_pass(job: Job, metrics: list[str]) -> BaseException | None:
+    sample = f"the first {LAUNCHES_PER_KERNEL} launches of each kernel (--all-launches for all)"
+    messages.say(
+        f"Collecting {len(metrics)} metrics with ncu, for {sample if job.is_sampled else 'the chosen launches'}"
+    )
+    outcome = run_pass(job.ncu(metrics))
+    if outcome.interrupted:
+        return KeyboardInterrupt()
+    problem = failures.explain(outcome.said, outcome.status)
+    if any(path.suffix in _REPORT_SUFFIXES for path in Path(job.stem).parent.iterdir()):
+        return PerfdbError(problem) if problem and outcome.status else None
+    return PerfdbError(problem or "ncu wrote no report; check that the program launches kernels")
+
+
+def _load_quietly(paths: list[Path], name: str, tags: dict[str, str], ranks: bool, db: Location) -> None:
+    """The failure that matters is the one that ended the pass."""
+    for path in paths:
+        try:
+            load(path, run=name, tag=tags, ranks=ranks, partial=True, db=db)
+        except PerfdbError as error:
+            messages.say(f"Not loaded: {error}")

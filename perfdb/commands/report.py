@@ -1,0 +1,107 @@
+"""`perfdb report`"""
+
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from perfdb import files, layouts, messages
+from perfdb.charts import output as chart_output
+from perfdb.charts.roofline import draw
+from perfdb.commands.arguments import Many, Pairs
+from perfdb.commands.compare import read_comparison
+from perfdb.commands.diagnose import open_questions, read_findings
+from perfdb.commands.roofline_scene import MODELS, Request, read_scene
+from perfdb.commands.selection import among, fold_numbered_ranges, select_runs
+from perfdb.commands.tree import read_tree
+from perfdb.files import PathLike
+from perfdb.rows import Rows
+from perfdb.storage import database
+from perfdb.storage.location import Location
+from perfdb.webpage.page import Figure, Table, render
+
+_MOST_RUNS = 6
+_SUMMARY = """
+SELECT
+    run, device, calltree_format, launches_inclusive AS launches, unmatched_launches, sampled,
+    gpu_time_inclusive_s AS calltree_gpu_time_s, cpu_time_inclusive_s AS calltree_cpu_time_s,
+    duration_inclusive_ns AS ncu_time_ns, date_trunc('second', loaded_at) AS loaded_at
+FROM runs
+LEFT JOIN (FROM regions WHERE {runs} AND depth = 0) USING (run)
+LEFT JOIN (SELECT run, value AS device FROM run_metadata WHERE {runs} AND key = 'device') USING (run)
+LEFT JOIN (
+    SELECT run, count(*) FILTER (match = 'unmatched') AS unmatched_launches
+    FROM _derived.launch_counts WHERE {runs} GROUP BY run
+) USING (run)
+WHERE {runs}
+ORDER BY list_position(?, run)
+"""
+
+
+def report(
+    output: PathLike = "report.html",
+    *,
+    run: Many = None,
+    where: Pairs = None,
+    fold: bool = False,
+    db: Location = None,
+) -> Path:
+    """Write one offline page about some runs (all by default), and return its path."""
+    files.suffix_of(output, [".html"])
+    with database.reading(db) as connection:
+        fold_numbered_ranges(connection, fold)
+        chosen = select_runs(connection, run, where)
+        runs = chosen[-_MOST_RUNS:]
+        totals = Rows.of(connection, _SUMMARY.format(runs=among(chosen)), [chosen])
+        summary = Table("summary", "Summary", totals, layouts.with_units(totals.without_empty_columns()))
+        if len(runs) < len(chosen):
+            summary.notes.append(
+                f"The other sections show the last {len(runs)} runs; choose others with --run."
+            )
+            messages.say(summary.notes[0])
+        nodes = read_tree(connection, runs, [])
+        sampled = ["* Not all launches were profiled."] * any(node["sampled"] for node in nodes.records())
+        tree = Table("tree", "Call tree", nodes, layouts.tree_table(nodes), notes=sampled)
+        figures = [_figure(connection, runs, model) for model in MODELS]
+        tables = [_findings(connection, runs)] + ([_comparison(connection, *runs)] if len(runs) == 2 else [])
+        metadata = Rows.of(connection, f"FROM run_metadata WHERE {among(runs)} ORDER BY key, run")
+        tables.append(Table("metadata", "Metadata", metadata, metadata))
+    page = render(messages.printable(messages.listed(runs)), summary, tree, figures, tables)
+    with files.replacing(output) as draft:
+        draft.write_text(page, encoding="utf-8")
+    messages.say(f"Wrote {output}")
+    return Path(output)
+
+
+def _figure(connection: DuckDBPyConnection, runs: list[str], model: str) -> Figure:
+    scene, advice, numbers = read_scene(connection, runs, Request(model=model))
+    title, name = MODELS[model].title, f"{model}_roofline"
+    table = Table(name, title, numbers, numbers) if numbers.rows else None
+    if not scene.points:
+        return Figure(name, title, None, table, ["Nothing can be plotted.", *scene.notes, *advice])
+    with chart_output.unchecked():
+        return Figure(name, title, chart_output.specification(draw(scene)), table, advice)
+
+
+def _findings(connection: DuckDBPyConnection, runs: list[str]) -> Table:
+    found = read_findings(connection, runs)
+    columns = ["run"] * (len(runs) > 1) + ["region", "kernel", "finding", "saving_ns", "evidence", "advice"]
+    notes = (
+        open_questions(connection, runs, found)
+        if found.rows
+        else ["No kernel was profiled with Nsight Compute."]
+    )
+    return Table(
+        "findings", "Findings", found, layouts.with_units(found.pick(*columns)), _paths(found), notes
+    )
+
+
+def _comparison(connection: DuckDBPyConnection, a: str, b: str) -> Table:
+    result = read_comparison(connection, [a], [b])
+    notes = [f"A is {a}; B is {b}. {result.verdict}.", *result.notes]
+    return Table(
+        "comparison", "Comparison", result.rows, layouts.comparison_table(result), _paths(result.rows), notes
+    )
+
+
+def _paths(rows: Rows) -> list[list[str]]:
+    return [record["path"] for record in rows.records()]

@@ -1,0 +1,58 @@
+"""Which runs and regions a command is about."""
+
+from collections.abc import Sequence
+
+from duckdb import DuckDBPyConnection
+
+from perfdb import messages
+from perfdb.commands.arguments import Many, Pairs, many, pairs
+from perfdb.errors import PerfdbError
+from perfdb.storage.quoting import literal
+
+
+def select_runs(
+    connection: DuckDBPyConnection, run: Many, where: Pairs, *, newest: bool = False
+) -> list[str]:
+    """The runs that match any of `run` and all of `where`. With neither, all of them or the `newest`."""
+    stored = [
+        name for (name,) in connection.execute("SELECT run FROM _facts.runs ORDER BY run_number").fetchall()
+    ]
+    if not stored:
+        raise PerfdbError("the database has no runs; add some with `perfdb load`")
+    selections, conditions = many(run), pairs(where, "--where")
+    if newest and not selections and not conditions:
+        messages.say(f"Using the newest run, {stored[-1]}; choose others with --run or --where")
+        return stored[-1:]
+    chosen = [] if selections else stored
+    for selection in selections:
+        matching = (
+            {selection} if selection in stored else _column(connection, "FROM selected_runs(?)", selection)
+        )
+        if not matching:
+            raise PerfdbError(f"no run matches {selection}; there are {messages.listed(stored[::-1])}")
+        chosen += [name for name in stored if name in matching and name not in chosen]
+    for key, value in conditions.items():
+        query = "SELECT run FROM run_metadata WHERE key = $1 AND (value = $2 OR value GLOB $2)"
+        matching = _column(connection, query, key, value)
+        chosen = [name for name in chosen if name in matching]
+        if not chosen:
+            raise PerfdbError(f"no selected run has {key}={value}; `perfdb runs --all` lists their metadata")
+    return chosen
+
+
+def among(runs: Sequence[str]) -> str:
+    """A condition on `run` in the form that DuckDB pushes down to the tables."""
+    return f"run IN ({', '.join(map(literal, runs))})"
+
+
+def within(region: str | None) -> str:
+    return f"in_region(path, {literal(region)})" if region else "TRUE"
+
+
+def fold_numbered_ranges(connection: DuckDBPyConnection, fold: bool) -> None:
+    if fold:
+        connection.execute("SET VARIABLE fold = true")
+
+
+def _column(connection: DuckDBPyConnection, query: str, *parameters: str) -> set[str]:
+    return {value for (value,) in connection.execute(query, parameters).fetchall()}

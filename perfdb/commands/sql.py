@@ -1,0 +1,78 @@
+"""`perfdb sql`"""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from perfdb.errors import PerfdbError, UsageError
+from perfdb.files import PathLike
+from perfdb.rows import Rows
+from perfdb.storage import database
+from perfdb.storage.location import Location
+
+if TYPE_CHECKING:
+    import pandas
+
+
+def sql(
+    query: str | None = None, params: Any = None, *, file: PathLike | None = None, db: Location = None
+) -> pandas.DataFrame:
+    """Run SQL and return its last statement's rows. `params` fill `?` or `$name`."""
+    with _executed(query, params, file, db) as relation:
+        if relation is not None:
+            return relation.df()
+    import pandas
+
+    return pandas.DataFrame()
+
+
+def sql_rows(query: str | None, file: PathLike | None, db: Location) -> Rows | None:
+    with _executed(query, None, file, db) as relation:
+        if relation is None:
+            return None
+        # DuckDB needs pytz to hand such times to Python.
+        shown = [
+            f"#{at}::VARCHAR" if "TIME ZONE" in str(kind) else f"#{at}"
+            for at, kind in enumerate(relation.types, 1)
+        ]
+        as_text = relation.project(", ".join(shown)) if any("::" in column for column in shown) else relation
+        return Rows(relation.columns, as_text.fetchall())
+
+
+@contextlib.contextmanager
+def _executed(
+    query: str | None, params: Any, file: PathLike | None, db: Location
+) -> Iterator[duckdb.DuckDBPyRelation | None]:
+    """Others can go on reading meanwhile, unless the SQL turns out to change the database."""
+    if (query is None) == (file is None):
+        raise UsageError("give either a query or -f FILE")
+    try:
+        text = Path(file).read_text(encoding="utf-8-sig") if file else str(query)
+    except (OSError, UnicodeError) as error:
+        raise PerfdbError(f"cannot read {file}: {error}; give a UTF-8 file of SQL") from error
+    with database.reading(db) as connection, _user_errors():
+        try:
+            relation = connection.sql(text, params=params)
+        except duckdb.InvalidInputException as error:
+            if "read-only mode" not in str(error):
+                raise
+        else:
+            yield relation
+            return
+    with database.writing(db, is_ours=True) as connection, _user_errors():
+        yield connection.sql(text, params=params)
+
+
+@contextlib.contextmanager
+def _user_errors() -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.ProgrammingError, duckdb.DataError) as error:
+        said = re.sub(r"\s+", " ", str(error).partition("\n\nLINE")[0])
+        raise PerfdbError(f"{said} (`perfdb describe` lists the views)") from error

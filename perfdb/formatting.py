@@ -1,0 +1,122 @@
+"""Rows as text: a table for the terminal, CSV, JSON or Markdown."""
+
+import csv
+import io
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Callable
+from decimal import Decimal
+
+from perfdb.messages import printable, shortened
+from perfdb.rows import Rows
+
+# A spreadsheet would run such a cell; a leading apostrophe keeps it text. A number is no formula.
+FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+NUMBER = r"[-+]?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?"
+_WIDEST_CELL = 100
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$@]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
+
+
+def readable(value: object) -> str:
+    """A value for people: four significant digits, whole numbers in full."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+    if isinstance(value, list):
+        return ", ".join(map(readable, value))
+    return printable(str(value))
+
+
+def seconds(value: float | None) -> str:
+    if value is None:
+        return ""
+    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
+        if abs(value) >= size * 0.9995:
+            return f"{value / size:.{max(0, 2 - int(math.log10(max(abs(value / size), 1))))}f} {unit}"
+    return f"{value * 1e9:.0f} ns" if value else "0"
+
+
+def as_table(rows: Rows, widest: int = _WIDEST_CELL) -> str:
+    cells = [[printable(name) for name in rows.columns]]
+    cells += [[shortened(readable(value), widest) for value in row] for row in rows.rows]
+    widths = [max(_width(row[at]) for row in cells) for at in range(len(rows.columns))]
+    cells.insert(1, ["─" * width for width in widths])
+    right = numeric_columns(rows)
+
+    def padded(cell: str, at: int) -> str:
+        padding = " " * (widths[at] - _width(cell))
+        return padding + cell if right[at] else cell + padding
+
+    return "".join(
+        "  ".join(padded(cell, at) for at, cell in enumerate(row)).rstrip() + "\n" for row in cells
+    )
+
+
+def as_markdown(rows: Rows) -> str:
+    def line(values: tuple[object, ...] | list[str]) -> str:
+        return "| " + " | ".join(markdown_text(readable(value)) for value in values) + " |\n"
+
+    rule = "|" + "|".join("--:" if right else "---" for right in numeric_columns(rows)) + "|\n"
+    return line(rows.columns) + rule + "".join(map(line, rows.rows))
+
+
+def markdown_text(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", text)
+
+
+def as_csv(rows: Rows) -> str:
+    formula, number = re.compile(FORMULA), re.compile(NUMBER)
+
+    def cell(value: object) -> object:
+        if isinstance(value, list | dict | bool):
+            return json.dumps(value, ensure_ascii=False, default=_plain)
+        is_formula = isinstance(value, str) and formula.match(value) and not number.fullmatch(value)
+        return f"'{value}" if is_formula else value
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in (rows.columns, *rows.rows))
+    return text.getvalue()
+
+
+def as_json(rows: Rows) -> str:
+    objects = (json.dumps(_finite(record), default=_plain) for record in rows.records())
+    return "[" + ",\n ".join(objects) + "]\n"
+
+
+FORMATS: dict[str, Callable[[Rows], str]] = {
+    "table": as_table,
+    "csv": as_csv,
+    "json": as_json,
+    "markdown": as_markdown,
+}
+
+
+def _plain(value: object) -> object:
+    return float(value) if isinstance(value, Decimal) else str(value)
+
+
+def _finite(value: object) -> object:
+    """JSON has no infinity or NaN."""
+    if isinstance(value, dict):
+        return {str(key): _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _width(text: str) -> int:
+    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def numeric_columns(rows: Rows) -> list[bool]:
+    def is_amount(value: object) -> bool:
+        if isinstance(value, str):
+            return bool(re.fullmatch(r"[-+]?[\d.,]+( ?[nµm]?s|×|%)?( ± .*)?\*?|", value))
+        return value is None or (isinstance(value, int | float | Decimal) and not isinstance(value, bool))
+
+    return [all(is_amount(row[at]) for row in rows.rows) for at in range(len(rows.columns))]

@@ -1,0 +1,152 @@
+"""The forms in which some results are shown to people, where plain rows would not read well."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import textwrap
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+from perfdb import formatting
+from perfdb.formatting import readable, seconds
+from perfdb.messages import listed, printable, shortened
+from perfdb.rows import Rows
+
+if TYPE_CHECKING:
+    from perfdb.commands.compare import Comparison
+
+_COUNTS = {"instructions_ratio": "instructions", "l1_ratio": "L1", "l2_ratio": "L2", "dram_ratio": "DRAM"}
+_MOST_RUN_COLUMNS = 12
+
+
+def cell(column: str, value: Any) -> Any:
+    """Times get a unit that suits them."""
+    unit = re.search(r"_(n?s)(?: \[.*)?$", column)
+    if unit and isinstance(value, int | float) and not column.startswith("per_") and "_per_" not in column:
+        return seconds(value / (1e9 if unit[1] == "ns" else 1))
+    return value
+
+
+def with_units(rows: Rows) -> Rows:
+    titles = [re.sub(r"_n?s$", "", column).replace("_", " ") for column in rows.columns]
+    return Rows(titles, [tuple(map(cell, rows.columns, row)) for row in rows.rows])
+
+
+def tree_table(tree: Rows) -> Rows:
+    from perfdb.commands.tree import IDENTITY
+
+    records = tree.records()
+    depths = [len(record["path"]) + (record["kind"] != "region") for record in records]
+    metrics = tree.columns[len(IDENTITY) :]
+    rows = []
+    continues: list[bool] = []  # at each level, whether a later sibling follows
+    for record, depth in zip(reversed(records), reversed(depths), strict=True):
+        continues = (continues + [False] * depth)[:depth]
+        branches = ["│  " if more else "   " for more in continues[:-1]] + [
+            "├─ " if more else "└─ " for more in continues[-1:]
+        ]
+        continues[-1:] = [True] * min(depth, 1)
+        mark = {"region": "", "api": "· "}.get(record["kind"], "▸ ")
+        name = "".join(branches) + mark + shortened(record["name"], 60) + (" *" if record["sampled"] else "")
+        rows.append((name, *(cell(column, record[column]) for column in metrics)))
+    return Rows(["", *metrics], rows[::-1])
+
+
+def runs_text(runs: Rows, *, all_keys: bool) -> str:
+    if not all_keys:
+        hidden = runs.columns[_MOST_RUN_COLUMNS:]
+        more = f"Also differing (see --all): {printable(listed(hidden, 8))}\n" if hidden else ""
+        return formatting.as_table(runs.pick(*runs.columns[:_MOST_RUN_COLUMNS]), 36) + more
+    turned = [(name, *(row[at] for row in runs.rows)) for at, name in enumerate(runs.columns)]
+    return formatting.as_table(Rows(["", *map(str, turned[0][1:])], turned[1:]), 50)
+
+
+def wrapped_text(rows: Rows) -> str:
+    width = min(shutil.get_terminal_size().columns, 110)
+    lines = []
+    for *head, description in rows.rows:
+        lines.append(printable("  ".join(head)))
+        lines += textwrap.wrap(
+            printable(description or ""), width, initial_indent="    ", subsequent_indent="    "
+        )
+    return "\n".join(lines) + "\n"
+
+
+def diagnosis_text(findings: Rows) -> str:
+    lines = []
+    for run, of_run in groupby(findings.records(), key=lambda record: record["run"]):
+        records = list(of_run)
+        clock = "the call tree's" if records[0]["clock"] == "calltree" else "Nsight Compute's"
+        lines.append(f"{run}: kernels by the time they could save, in {clock} time")
+        for rank, of_kernel in groupby(records, key=lambda record: record["kernel_rank"]):
+            first, *causes = of_kernel
+            share = "" if first["pct_of_run"] is None else f", {first['pct_of_run']:.0f}% of the run"
+            place = shortened(first["region"] or "(root)", 50)
+            time = cell("_ns", first["run_time_ns"]) or "time unknown"
+            lines += ["", f"{rank}. {place}  ▸ {shortened(first['kernel'], 50)}  ({time}{share})"]
+            for record in (first, *causes):
+                has_advice = record is not first or not causes
+                saves = has_advice and record["saving_ns"]
+                saving = f"; could save {cell('_ns', record['saving_ns'])}" if saves else ""
+                lines.append(f"   {record['finding']}: {record['evidence']}{saving}")
+                lines += [f"   → {record['advice']}"] * has_advice
+        lines.append("")
+    return "\n".join(map(printable, lines))
+
+
+def comparison_table(comparison: Comparison) -> Rows:
+    rows = [
+        (
+            shortened(record["region"] or "(root)", 60),
+            shortened(record["kernel"] or "", 40) if comparison.by == "kernel" else None,
+            record["change"],
+            _time_with_spread(record["a_time_s"], record["a_std_s"]),
+            _time_with_spread(record["b_time_s"], record["b_std_s"]),
+            *(None if record[name] is None else f"{record[name]:.2f}×" for name in ("speedup", "time_ratio")),
+            _launches(record["a_launches"], record["b_launches"]),
+            _explanation(record) or None,
+        )
+        for record in comparison.rows.records()
+    ]
+    columns = ["region", "kernel", "change", "A", "B", "speed-up", "B/A", "launches", "what changed"]
+    return Rows(columns, rows).without_empty_columns()
+
+
+def comparison_markdown(comparison: Comparison) -> str:
+    text = formatting.markdown_text
+    table = comparison_table(comparison)
+    at = table.columns.index("change")
+    changed = Rows(table.columns, [row for row in table.rows if row[at] != "same"])
+    outcome = "No regression" if comparison.failure is None else f"Check fails ({comparison.failure})"
+    blocks = [
+        f"**{text(printable(outcome))}**",
+        text(printable(f"A is {listed(comparison.a)}; B is {listed(comparison.b)}. {comparison.verdict}.")),
+        formatting.as_markdown(changed).rstrip() if changed.rows else "",
+        "\n".join(f"- {text(printable(note))}" for note in comparison.notes),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _time_with_spread(time: float | None, spread: float | None) -> str:
+    return seconds(time) + ("" if spread is None else f" ± {seconds(spread)}")
+
+
+def _launches(a: float | None, b: float | None) -> str | None:
+    if a == b:
+        return None if a is None else readable(a)
+    return " → ".join("?" if count is None else readable(count) for count in (a, b))
+
+
+def _explanation(record: dict[str, Any]) -> str:
+    parts = []
+    if record["change"] in ("slower", "faster"):
+        moved = {
+            name: record[column] for column, name in _COUNTS.items() if abs((record[column] or 1) - 1) > 0.1
+        }
+        parts += [f"{name} ×{ratio:.3g}" for name, ratio in moved.items()]
+        parts += [f"−{finding}" for finding in record["findings_lost"] or []]
+        parts += [f"+{finding}" for finding in record["findings_gained"] or []]
+    if record["kernels_added"] or record["kernels_missing"]:
+        parts.append(f"kernels +{record['kernels_added']} −{record['kernels_missing']}")
+    return ", ".join(parts)

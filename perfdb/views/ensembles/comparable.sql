@@ -1,0 +1,52 @@
+-- One row per thing that `compare` can time: a kernel, other GPU work such as a copy, or a region's own CPU time.
+CREATE VIEW _derived.comparable AS
+WITH found AS (
+    SELECT run, path, signature, list(finding) AS findings FROM findings WHERE finding != 'undetermined' GROUP BY ALL
+),
+
+other_work AS (
+    SELECT run, _derived.folded(nodes.path) AS path, nodes.* EXCLUDE (run, path), coalesce(texts.text, 'other') AS name
+    FROM _derived.nodes
+    LEFT JOIN _facts.texts ON nodes.name_id = texts.text_id
+    WHERE nodes.kind != 'kernel'
+)
+
+SELECT
+    run,
+    path,
+    'kernel' AS kind,
+    kernel,
+    signature,
+    sampled,
+    profiled_launches,
+    calltree_launches,
+    calltree_gpu_time_s * 1e9 AS calltree_ns,
+    duration_ns AS ncu_ns,
+    warp_instructions,
+    l1_transactions,
+    l2_transactions,
+    dram_transactions,
+    found.findings
+FROM _derived.kernel_sums
+LEFT JOIN found USING (run, path, signature)
+
+UNION ALL BY NAME
+
+SELECT
+    run,
+    path,
+    'copy' AS kind,
+    name AS kernel,
+    name AS signature,
+    sum(calls) AS calltree_launches,
+    sum(gpu_time_s) * 1e9 AS calltree_ns
+FROM other_work
+WHERE gpu_time_s > 0
+GROUP BY ALL
+
+UNION ALL BY NAME
+
+SELECT run, path, 'cpu' AS kind, sum(cpu_time_s) * 1e9 AS cpu_ns
+FROM other_work
+WHERE cpu_time_s IS NOT NULL
+GROUP BY ALL;

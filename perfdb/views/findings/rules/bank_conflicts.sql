@@ -1,0 +1,17 @@
+-- Shared-memory accesses are replayed, and L1 is busy with them.
+CREATE MACRO _derived.rule_bank_conflicts(signals) AS TABLE
+SELECT
+    run,
+    path,
+    signature,
+    'bank_conflicts' AS finding,
+    concat_ws(
+        '; ',
+        format('{:.0f}% of shared-memory wavefronts are conflicts', 100 * conflict_share),
+        format('{:.3g} per access', wavefronts_per_access),
+        format('L1 {:.0f}% busy', l1_pct)
+    ) AS evidence,
+    'Pad or swizzle the shared array so that the threads of a warp fall into different banks.' AS advice,
+    least(conflict_share * coalesce(shared_share, 1) * l1_pct, 100 - coalesce(dram_pct, 0)) / 100 AS share
+FROM query_table(signals)
+WHERE conflict_share >= 0.1 AND l1_pct >= 20 AND conflict_share * coalesce(shared_share, 1) * l1_pct >= 10;

@@ -1,0 +1,29 @@
+-- What binds a kernel. Its share is all the time above the busiest unit's peak.
+CREATE MACRO _derived.rule_class(signals) AS TABLE
+SELECT
+    run,
+    path,
+    signature,
+    coalesce(class, 'undetermined') AS finding,
+    concat_ws(
+        ', ',
+        CASE WHEN unit IS NOT NULL THEN 'bound by ' || unit END,
+        CASE
+            WHEN sm_throughput_pct IS NOT NULL THEN format('SM {:.0f}%', sm_throughput_pct)
+            ELSE format('SM at least {:.0f}%', compute_pct)
+        END,
+        format('memory {:.0f}%', memory_pct),
+        CASE WHEN class IS NULL THEN 'but the arithmetic and tensor pipes were not all measured' END
+    ) AS evidence,
+    CASE
+        WHEN class IS NULL THEN 'Collect the throughput metrics before concluding that it is idle.'
+        WHEN unit = 'dram' THEN 'Move fewer bytes: fuse kernels, reuse data in cache, or use narrower types.'
+        WHEN unit = 'l2' THEN 'Keep reused data in registers or shared memory, so that less of it comes from L2.'
+        WHEN class = 'memory_bound' THEN 'Make fewer and wider accesses, and keep reused values in registers.'
+        WHEN unit = 'tensor' THEN 'Use a narrower tensor type or the newest matrix instructions, or multiply less.'
+        WHEN class = 'compute_bound' THEN 'Execute fewer instructions on that unit, or move work to an idle one.'
+        WHEN duration_ns / launches < 5000 THEN 'Its launches are too short to load the GPU: fuse or batch them.'
+        ELSE 'No unit is busy: give each thread more independent work, or run more warps at once.'
+    END AS advice,
+    CASE WHEN class IS NOT NULL THEN 1 - least(greatest(compute_pct, memory_pct), 100) / 100 END AS share
+FROM query_table(signals);
