@@ -10,8 +10,8 @@ import altair as alt
 import vl_convert
 
 from perfdb import files, messages
-from perfdb.cache import cached
 from perfdb.charts import SUFFIXES
+from perfdb.charts.runtime import runtime
 from perfdb.files import PathLike
 
 # Vega's menu otherwise offers to send the chart to its online editor.
@@ -38,12 +38,6 @@ def specification(chart: alt.TopLevelMixin) -> dict[str, Any]:
 def script_json(value: object) -> str:
     """JSON in which no name can close the script element around it."""
     return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
-
-
-def runtime() -> str:
-    """Vega, Vega-Lite and vega-embed as one script."""
-    name = f"vega-{vl_convert.__version__}.js"
-    return cached(name, lambda: vl_convert.javascript_bundle(None, None).encode()).decode()
 
 
 def save(chart: alt.TopLevelMixin, output: PathLike, title: str) -> None:

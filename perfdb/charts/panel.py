@@ -92,7 +92,8 @@ class Panel:
                 self._line((start, roof.value), (x.high * _FAR, roof.value), INK, 1.5)
                 height, width = y.pixel(roof.value), geometry.text_width(roof.label)
                 self._line_boxes += geometry.along(max(x.pixel(start), 0), height, x.pixels, height, 1)
-                rights = range(x.pixels - 3, min(int(width), x.pixels - 4), -8)
+                # Beside the corner, since the far end is where compute-bound kernels need the room.
+                rights = range(round(min(max(x.pixel(start), 0) + width + 4, x.pixels - 3)), x.pixels - 2, 8)
                 (box,) = self._claim(
                     [[Box(right - width, height + 2, right, height + 13)] for right in rights]
                 )

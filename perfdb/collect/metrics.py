@@ -31,7 +31,7 @@ def wanted_metrics(purpose: str | None, offered: Collection[str] | None) -> tupl
         ((tensor_pattern,),) = connection.execute("SELECT _derived.tensor_metrics()").fetchall()
     metrics, lacking = [], []
     for needed_by, names in inputs:
-        usable = [name for name in names if offered is None or _is_offered(name, offered)]
+        usable = [name for name in names if offered is None or is_offered(name, offered)]
         is_rare = needed_by is None  # only some chips have it, and the others do not miss it
         if usable and not (is_rare and offered is None):
             metrics.append(usable[0])
@@ -47,13 +47,13 @@ def wanted_metrics(purpose: str | None, offered: Collection[str] | None) -> tupl
                 "sm__inst_executed_pipe_tensor.sum",
                 "sm__inst_executed_pipe_tensor.sum.peak_sustained",
             ]
-            metrics += tensor or [name for name in by_instruction if _is_offered(name, offered)]
+            metrics += tensor or [name for name in by_instruction if is_offered(name, offered)]
     return metrics, lacking
 
 
-def _is_offered(metric: str, offered: Collection[str]) -> bool:
-    # Names without a suffix are ncu's own, which the query does not list.
-    return "." not in metric or metric.partition(".")[0] in offered
+def is_offered(metric: str, offered: Collection[str]) -> bool:
+    # Patterns, and names without a suffix, are ncu's own; the query does not list them.
+    return ":" in metric or "." not in metric or metric.partition(".")[0] in offered
 
 
 def offered_metrics(query_output: str) -> set[str]:

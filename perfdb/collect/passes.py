@@ -10,7 +10,6 @@ LAUNCHES_PER_KERNEL = 3
 _CHOOSES_LAUNCHES = re.compile(
     r"-[cs]\d*|--(launch-(count|skip)[\w-]*|kernel-id|filter-mode|range-filter)(=.*)?|(--replay-mode=)?(app-)?range"
 )
-_FILTERS_BY_NAME = re.compile(r"-k.*|--kernel-name(-base)?(=.*)?")
 _RANK_VARIABLES = {"srun": "SLURM_PROCID", "flux": "FLUX_TASK_RANK", "jsrun": "OMPI_COMM_WORLD_RANK"}
 
 
@@ -52,19 +51,25 @@ class Job:
         return Pass("nsys", _FORWARD_REGIONS, [*self.launcher, "nsys", "profile", *options, *self.command])
 
     def ncu(self, metrics: list[str]) -> Pass:
-        extra, rest = _take_metrics(self.ncu_options)
-        options = ["--nvtx", "--target-processes", "all", "--force-overwrite", "--export", self._output()]
+        extra, rest = _take(self.ncu_options, "--metrics")  # ncu takes an option only once
         given = {option.partition("=")[0] for option in rest}
-        if "--target-processes" in given:
-            del options[1:3]
-        if "--nvtx" in given:
-            del options[0]
+        options = ["--force-overwrite", "--export", self._output()]
+        options += [] if "--nvtx" in given else ["--nvtx"]
+        options += [] if "--target-processes" in given else ["--target-processes", "all"]
         if self.is_sampled:
-            # ncu counts invocations by name, and only the mangled name tells templates and lambdas apart.
-            options += [] if any(map(_FILTERS_BY_NAME.fullmatch, rest)) else ["--kernel-name-base", "mangled"]
-            options += ["--kernel-id", f":::^[1-{LAUNCHES_PER_KERNEL}]$"]
+            # --kernel-id overrides --kernel-name, so it has to carry the name, in which a colon would end it.
+            names, rest = _take(rest, "-k", "--kernel-name")
+            name = names[-1] if names else ""
+            name = "regex:" + name[6:].replace(":", ".") if name.startswith("regex:") else name
+            # Invocations are counted by name, and only the mangled name tells templates and lambdas apart.
+            options += [] if name or "--kernel-name-base" in given else ["--kernel-name-base", "mangled"]
+            options += ["--kernel-id", f"::{name}:^[1-{LAUNCHES_PER_KERNEL}]$"]
         options += ["--metrics", ",".join(dict.fromkeys(metrics + extra))]
         return Pass("ncu", _FORWARD_REGIONS, [*self.launcher, "ncu", *options, *rest, *self.command])
+
+    @property
+    def extra_metrics(self) -> list[str]:
+        return [name for names in _take(self.ncu_options, "--metrics")[0] for name in names.split(",")]
 
     def _starts_late(self) -> bool:
         """Both passes must see the same part of the program."""
@@ -83,15 +88,15 @@ class Job:
 _FORWARD_REGIONS = {"CALI_SERVICES_ENABLE": "nvtx", "CALI_CONFIG": ""}
 
 
-def _take_metrics(options: list[str]) -> tuple[list[str], list[str]]:
-    """ncu takes --metrics only once, so the user's join ours."""
-    metrics: list[str] = []
+def _take(options: list[str], *names: str) -> tuple[list[str], list[str]]:
+    """The values of the option with these names, and the other words."""
+    values: list[str] = []
     rest: list[str] = []
     words = iter(options)
     for word in words:
         name, equals, value = word.partition("=")
-        if name == "--metrics":
-            metrics += (value if equals else next(words, "")).split(",")
+        if name in names:
+            values.append(value if equals else next(words, ""))
         else:
             rest.append(word)
-    return metrics, rest
+    return values, rest

@@ -16,7 +16,7 @@ from perfdb.loaders.formats import Options
 from perfdb.progress import Progress
 from perfdb.storage.location import Location, locate
 
-_BATCH_VALUES = 10_000_000
+_BATCH_VALUES = 5_000_000
 _BATCH_SECONDS = 5
 
 
@@ -63,7 +63,7 @@ def _batches(
             failures.append(one.error)
             continue
         batch.append(one)
-        values += sum(profile.size for profile in one.profiles.values())
+        values += sum(contents.cells for contents in one.contents.values())
         if values > _BATCH_VALUES or time.monotonic() - began > _BATCH_SECONDS:
             yield batch
             batch, values, began = [], 0, time.monotonic()

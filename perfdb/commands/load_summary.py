@@ -65,7 +65,7 @@ def _files(parsed: Parsed, placement: Placement) -> Iterator[str]:
     for source in placement.stale:
         yield f"  left out {source.path.name}, which has not changed; if it is current, load it with --run {placement.run}"
     for source in placement.fresh:
-        yield from (f"  {source.path.name} {warning}" for warning in parsed.profiles[source.path].warnings)
+        yield from (f"  {source.path.name} {warning}" for warning in parsed.contents[source.path].warnings)
 
 
 def _launches(matches: dict[str, list[Any]], kernels: int, unprofiled: int, sampled: bool) -> Iterator[str]:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from perfdb import messages
 from perfdb.collect import failures
-from perfdb.collect.metrics import offered_metrics, wanted_metrics
+from perfdb.collect.metrics import is_offered, offered_metrics, wanted_metrics
 from perfdb.collect.passes import LAUNCHES_PER_KERNEL, Job
 from perfdb.collect.running import run_pass
 from perfdb.collect.script import batch_script
@@ -59,6 +59,10 @@ def profile(
     )
     if calltree == "auto" and any(map(_uses_caliper, words[:4])):
         calltree = "caliper"
+    if calltree == "caliper" and "%" in job.stem:
+        raise UsageError(
+            f"Caliper cannot write into {folder.parent}, since it expands %; choose another with -o"
+        )
     if dry_run:
         options = [
             f"--run={name}",
@@ -150,6 +154,10 @@ def _checked_metrics(job: Job, purpose: str | None) -> list[str]:
         raise PerfdbError(
             known
             or f"ncu finds no GPU to profile ({said[-1] if said else 'no message'}); run this on a GPU node"
+        )
+    if unknown := [name for name in job.extra_metrics if not is_offered(name, offered)]:
+        raise PerfdbError(
+            f"this GPU has no metric {messages.listed(unknown)}; `ncu --query-metrics` lists its own"
         )
     metrics, lacking = wanted_metrics(purpose, offered)
     if lacking:

@@ -190,7 +190,7 @@ class _Reader:
         """Kernels that have no row in the view at all."""
         by_region = self._request.by == "region"
         present = {(record["run"], tuple(record["path"]), record.get("kernel")) for record in records}
-        query = f"""
+        query = """
             SELECT run, _derived.folded(counts.path) AS path, kernel, profiled_launches
             FROM _derived.kernel_counts AS counts JOIN _derived.kernel_labels USING (run, name_id)
             UNION ALL SELECT run, path, kernel, 1 FROM _derived.loop_sums

@@ -42,7 +42,7 @@ def select_runs(
 
 def among(runs: Sequence[str]) -> str:
     """A condition on `run` in the form that DuckDB pushes down to the tables."""
-    return f"run IN ({', '.join(map(literal, runs))})"
+    return f"run = {literal(runs[0])}" if len(runs) == 1 else f"run IN ({', '.join(map(literal, runs))})"
 
 
 def within(region: str | None) -> str:

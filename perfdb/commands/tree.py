@@ -95,13 +95,15 @@ def read_tree(
 def _add_metric(
     connection: DuckDBPyConnection, runs: list[str], name: str, nodes: dict[Node, dict[str, dict[str, Any]]]
 ) -> None:
-    query = f"""
-        SELECT run, path, 'region', coalesce(path[-1], '(root)'), shown
-        FROM _derived.region_cells({literal(name)}) WHERE {among(runs)}
-        UNION ALL
-        SELECT run, path, 'kernel', signature, shown FROM _derived.kernel_cells({literal(name)}) WHERE {among(runs)}
-    """
-    values = connection.execute(query).fetchall()
+    cells = {
+        "region": "SELECT run, path, 'region', coalesce(path[-1], '(root)'), shown",
+        "kernel": "SELECT run, path, 'kernel', signature, shown",
+    }
+    values = []
+    for grain, select in cells.items():  # in one query, DuckDB would compute what they share for all runs
+        values += connection.execute(
+            f"{select} FROM _derived.{grain}_cells({literal(name)}) WHERE {among(runs)}"
+        ).fetchall()
     if not values:
         raise PerfdbError(unknown_metric(connection, runs, name))
     for run, path, kind, identity, value in values:

@@ -1,6 +1,7 @@
 """Parses the files of planned runs, and fingerprints them."""
 
 import contextlib
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import xxhash
 
 from perfdb.errors import BadProfile, PerfdbError
+from perfdb.ingest.contents import Contents
 from perfdb.ingest.grouping import Plan, about
 from perfdb.ingest.workers import results_of
 from perfdb.loaders import formats, shapes
@@ -16,12 +18,12 @@ from perfdb.loaders.profile import Profile
 
 @dataclass
 class Parsed:
-    """A plan with its files' contents. A file whose content the database has may lack a profile."""
+    """A plan with its files' contents. A file whose content the database has need not be parsed."""
 
     plan: Plan
     stamps: dict[Path, str] = field(default_factory=dict)
     digests: dict[Path, str] = field(default_factory=dict)
-    profiles: dict[Path, Profile] = field(default_factory=dict)
+    contents: dict[Path, Contents] = field(default_factory=dict)
     error: PerfdbError | None = None
 
 
@@ -66,10 +68,11 @@ def parsing(
                 if isinstance(result, Exception):
                     parsed.error = parsed.error or about(path, result)
                 else:
-                    parsed.profiles.setdefault(path, Profile()).absorb(result)
+                    with _blaming(Path(tempfile.gettempdir()), parsed):
+                        parsed.contents.setdefault(path, Contents()).add(result)
                 advance(size / total)
-            for path, profile in parsed.profiles.items():
-                _name_metric_list(profile, options)
+            for path, contents in parsed.contents.items():
+                _name_metric_list(contents, options)
                 with _blaming(path, parsed):
                     if stamp(path) != parsed.stamps[path]:
                         raise BadProfile("changed while it was read; load it once its job has finished")
@@ -87,11 +90,9 @@ def _blaming(path: Path, parsed: Parsed) -> Iterator[None]:
         parsed.error = parsed.error or about(path, error)
 
 
-def _name_metric_list(profile: Profile, options: formats.Options) -> None:
+def _name_metric_list(contents: Contents, options: formats.Options) -> None:
     """A short name for the list of metrics, by which runs that collected different ones are told apart."""
-    if metric_ids := sorted({series.metric_id for series in profile.series}):
+    if metric_ids := sorted(contents.metric_ids):
         name = f"{len(metric_ids)} ({xxhash.xxh32_hexdigest(repr(metric_ids).encode())})"
         kept = f", kept by {' '.join(options.metrics)}" if options.metrics else ""
-        profile.tables.setdefault(shapes.Metadata, []).append(
-            {"key": ["ncu.metrics"], "value": [name + kept]}
-        )
+        contents.add(Profile({shapes.Metadata: [{"key": ["ncu.metrics"], "value": [name + kept]}]}))

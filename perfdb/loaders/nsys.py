@@ -165,13 +165,18 @@ def parts(path: Path, options: Options) -> list[Part]:
     return [partial(_read, path, Export.read_gpu_side), partial(_read, path, Export.read_cpu_side)]
 
 
-def _read(path: Path, step: Callable[[Export], None]) -> Profile:
+def read_whole(path: Path) -> Profile:
+    return _read(path, Export.read_gpu_side, Export.read_cpu_side)
+
+
+def _read(path: Path, *steps: Callable[[Export], None]) -> Profile:
     try:
         uri = f"{path.absolute().as_uri()}?mode=ro&immutable=1"
         with closing(sqlite3.connect(uri, uri=True)) as connection:
             connection.text_factory = partial(str, encoding="utf-8", errors="replace")
             export = Export(connection)
-            step(export)
+            for step in steps:
+                step(export)
             return export.builder.finish()
     except (sqlite3.Error, TypeError, OverflowError, UnicodeError) as error:
         raise BadProfile(f"is cut short or damaged ({error}); export it again") from error

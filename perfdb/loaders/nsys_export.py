@@ -25,7 +25,4 @@ def read(path: Path, options: Options) -> Profile:
         if done.returncode or not exported.exists():
             said = (done.stderr.strip() or done.stdout.strip() or "no message").splitlines()[-1]
             raise BadProfile(f"could not be exported by nsys ({said}); use the nsys that recorded it")
-        profile = Profile()
-        for part in nsys.parts(exported, options):
-            profile.absorb(part())
-        return profile
+        return nsys.read_whole(exported)

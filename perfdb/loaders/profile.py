@@ -54,20 +54,12 @@ class Profile:
     warnings: list[str] = field(default_factory=list)
 
     @property
-    def size(self) -> int:
+    def cells(self) -> int:
         """Roughly how many values it holds."""
         cells = sum(
             len(column) for chunks in self.tables.values() for chunk in chunks for column in chunk.values()
         )
         return cells + sum(len(series.values) for series in self.series)
-
-    def absorb(self, part: "Profile") -> None:
-        for shape, chunks in part.tables.items():
-            self.tables.setdefault(shape, []).extend(chunks)
-        self.series += part.series
-        self.warnings += part.warnings
-        if part.complete is not None:
-            self.complete = part.complete
 
 
 class Builder:

@@ -104,7 +104,7 @@ def empty_database() -> bytes:
                 connection.execute("CHECKPOINT")
             return path.read_bytes()
 
-    return cached(f"empty-{definitions.fingerprint()}-{duckdb.__version__}", build)
+    return cached(f"empty-{definitions.fingerprint()}", build)
 
 
 def _create(path: Path, content: bytes) -> bool:
@@ -144,6 +144,10 @@ def _open(path: Path, *, read_only: bool) -> DuckDBPyConnection:
         try:
             connection = duckdb.connect(path.absolute(), read_only=read_only, config=_CONFIG)
             connection.execute("SET enable_progress_bar = false")  # it would be drawn on stdout
+            connection.execute("SET asof_loop_join_threshold = 0")  # quadratic when rows are underestimated
+            # On views this wide it takes longer than the query. A later DuckDB may not know the name.
+            with contextlib.suppress(duckdb.ParserException, duckdb.InvalidInputException):
+                connection.execute("SET disabled_optimizers = 'projection_placement'")
             return connection
         except duckdb.ConnectionException as error:
             raise DatabaseError(

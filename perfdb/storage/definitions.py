@@ -18,8 +18,12 @@ _COLUMN_COMMENT = re.compile(r"^ +-- (\w+): (.+)$", re.MULTILINE)
 class Step:
     name: str
     query: str
-    is_kept: bool
+    mode: str  # keep, scratch or sliced
     needs: str
+
+    @property
+    def is_kept(self) -> bool:
+        return self.mode == "keep"
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ def definitions() -> list[Step | Definition]:
     found: list[Step | Definition] = []
     for (file, *flags), sql in _files():
         if flags:
-            found.append(Step(Path(file).name, sql, flags[0] == "keep", flags[1]))
+            found.append(Step(Path(file).name, sql, *flags))
         elif created := _CREATE.search(sql):
             kind = f"{created[1]} TABLE" if created[4] else created[1]
             found.append(Definition(created[2], kind, created[3] or "", sql))
@@ -91,9 +95,12 @@ def format_version() -> int:
     return 1 + len(migrations())
 
 
+@cache
 def fingerprint() -> str:
     """Changes with any SQL file, which tells a database that its views are out of date."""
-    return xxhash.xxh3_128_hexdigest(repr((facts_schema(), _files())).encode())
+    installer = (PACKAGE / "storage/install.py").read_text(encoding="utf-8")
+    parts = [facts_schema(), installer, *(f"{entry}{sql}" for entry, sql in _files())]
+    return xxhash.xxh3_128_hexdigest("".join(parts).encode())
 
 
 def column_comments(definition: Definition, columns: list[str]) -> dict[str, str]:

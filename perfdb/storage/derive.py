@@ -1,19 +1,23 @@
 """Runs the SQL steps that fill the derived tables of some runs."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 
 from perfdb.errors import PerfdbError
+from perfdb.rows import Rows
 from perfdb.storage import definitions
 
+_SLICE = 5000
 _CONTENTS = """
 SELECT
     bool_or(role = 'report') AS report,
     bool_or(role = 'report' AND look > 1) AS second_look,
     bool_or(format IN ('cali', 'caliper-json')) AS caliper,
     bool_or(role = 'tree' AND format NOT IN ('cali', 'caliper-json')) AS timeline,
-    report AND EXISTS (FROM _facts.metrics WHERE metric LIKE 'sm__ops_path_tensor%') AS tensor_counters
+    report AND EXISTS (FROM _facts.metrics WHERE metric LIKE 'sm__ops_path_tensor%') AS tensor_counters,
+    (SELECT ifnull(max(ordinal), 0) FROM _facts.launches SEMI JOIN loading USING (file_id)) AS last_ordinal
 FROM loading
 """
 _UNEQUAL_LOOKS = """
@@ -47,25 +51,41 @@ def forget(connection: DuckDBPyConnection, runs: Sequence[str]) -> None:
 
 def derive(connection: DuckDBPyConnection, runs: Sequence[str]) -> None:
     connection.execute("SET search_path = '_scratch,main'")
+    # Rows of the open transaction are missing from DuckDB's statistics, so joins run as the steps write them.
+    ((disabled,),) = connection.execute("SELECT current_setting('disabled_optimizers')").fetchall()
+    connection.execute(
+        "SET disabled_optimizers = ?", [f"join_order,build_side_probe_side,{disabled}".rstrip(",")]
+    )
     connection.execute("SET VARIABLE runs_to_derive = ?", [runs])
-    contents = {"anything": True}
+    contents: dict[str, Any] = {"anything": True}
     scratch = []
     for step in definitions.steps():
         if not contents[step.needs]:
             continue
         if step.is_kept:
             connection.execute(f"INSERT INTO _derived.{step.name} {step.query}")
+        elif step.mode == "sliced":
+            _run_in_slices(connection, step, contents["last_ordinal"])
         else:
             connection.execute(f"CREATE TEMP TABLE {step.name} AS {step.query}")
-            scratch.append(step.name)
+        scratch += [step.name] * (not step.is_kept)
         if step.name == "loading":
-            found = connection.execute(_CONTENTS)
-            contents |= zip((column[0] for column in found.description), found.fetchall()[0], strict=True)
+            contents |= Rows.of(connection, _CONTENTS).records()[0]
         elif step.name == "launch_pairs":
             _refuse_unequal_looks(connection)
         elif step.name == "device_specs":
             _refuse_wrong_gpu(connection)
     connection.execute(";".join([*(f"DROP TABLE temp.{name}" for name in scratch), "RESET search_path"]))
+    connection.execute("SET disabled_optimizers = ?", [disabled])
+
+
+def _run_in_slices(connection: DuckDBPyConnection, step: definitions.Step, last_ordinal: int) -> None:
+    for first in range(0, last_ordinal + 1, _SLICE):
+        connection.execute(
+            f"SET VARIABLE first_ordinal = {first}; SET VARIABLE last_ordinal = {first + _SLICE - 1}"
+        )
+        target = f"INSERT INTO temp.{step.name}" if first else f"CREATE TEMP TABLE {step.name} AS"
+        connection.execute(f"{target} {step.query}")
 
 
 def _refuse_unequal_looks(connection: DuckDBPyConnection) -> None:

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from arro3.core import Array, DataType, RecordBatch, Table
@@ -13,7 +13,7 @@ from perfdb.loaders.profile import Columns, Profile, Series
 
 _VALUES_PER_INSERT = 2_000_000
 _DICTIONARIES = (shapes.Texts, shapes.Metrics, shapes.KernelNames)
-# The parts of one file can each have found the same row.
+# The parts of one file can each have found the same row. Only the first file of an insert can have earlier ones.
 _WITH_REPEATS = (shapes.Paths, shapes.DeviceAttributes, shapes.StackRanges, shapes.Metadata)
 _ARROW_TYPES: dict[object, Any] = {
     int: DataType.int64(),
@@ -29,10 +29,23 @@ def table_of(shape: type) -> str:
     return "".join(f"_{c.lower()}" if c.isupper() else c for c in shape.__name__).lstrip("_")
 
 
-def insert(connection: DuckDBPyConnection, profiles: Mapping[int, Profile]) -> None:
-    """`profiles` are keyed by their file's id."""
+def insert(connection: DuckDBPyConnection, files: Mapping[int, Iterable[Profile]]) -> None:
+    """`files` are the parts of each file, by its id. Small parts share their statements."""
+    parts: list[tuple[int, Profile]] = []
+    cells = 0
+    for file_id, profiles in files.items():
+        for profile in profiles:
+            parts.append((file_id, profile))
+            cells += profile.cells
+            if cells > _VALUES_PER_INSERT:
+                _insert_parts(connection, parts)
+                parts, cells = [], 0
+    _insert_parts(connection, parts)
+
+
+def _insert_parts(connection: DuckDBPyConnection, parts: Sequence[tuple[int, Profile]]) -> None:
     batches: dict[Any, list[RecordBatch]] = defaultdict(list)
-    for file_id, profile in profiles.items():
+    for file_id, profile in parts:
         for shape, chunks in profile.tables.items():
             batches[shape] += [_record_batch(shape, file_id, chunk) for chunk in chunks]
     for shape, of_shape in batches.items():
@@ -40,7 +53,7 @@ def insert(connection: DuckDBPyConnection, profiles: Mapping[int, Profile]) -> N
     for has_text in (False, True):
         series = [
             (file_id, series)
-            for file_id, profile in profiles.items()
+            for file_id, profile in parts
             for series in profile.series
             if (series.text_ids is not None) == has_text
         ]
@@ -53,10 +66,22 @@ def insert(connection: DuckDBPyConnection, profiles: Mapping[int, Profile]) -> N
             _run(connection, statement, table)
 
 
+class _Loan:
+    """DuckDB keeps what was registered until the transaction ends. This lets go of the data before that."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+    def __arrow_c_stream__(self, requested_schema: object | None = None) -> object:
+        return self.table.__arrow_c_stream__(requested_schema)
+
+
 def _run(connection: DuckDBPyConnection, statement: str, table: Table) -> None:
-    connection.register("staged", table)
+    loan = _Loan(table)
+    connection.register("staged", loan)
     connection.execute(statement)
     connection.unregister("staged")
+    del loan.table
 
 
 def _statement(shape: Any) -> str:
@@ -68,8 +93,11 @@ def _statement(shape: Any) -> str:
             f"INSERT INTO {table} BY NAME SELECT DISTINCT ON ({key}) {columns}"
             f" FROM staged ANTI JOIN {table} USING ({key})"
         )
-    distinct = "DISTINCT" if shape in _WITH_REPEATS else ""
-    return f"INSERT INTO {table} BY NAME SELECT {distinct} file_id, {columns} FROM staged"
+    rows = f"SELECT file_id, {columns} FROM staged"
+    if shape in _WITH_REPEATS:
+        known = ", ".join(["file_id", *(f'"{name}"' for name in shape._fields)])
+        rows += f" EXCEPT SELECT {known} FROM {table} WHERE file_id = (SELECT min(file_id) FROM staged)"
+    return f"INSERT INTO {table} BY NAME {rows}"
 
 
 def _expression(name: str, kind: object) -> str:

@@ -55,8 +55,8 @@ def upgrade(connection: DuckDBPyConnection) -> None:
     runs = [
         run for (run,) in connection.execute("SELECT run FROM _facts.runs ORDER BY run_number").fetchall()
     ]
-    for first in range(0, len(runs), 100):
-        derive.derive(connection, runs[first : first + 100])
+    for first in range(0, len(runs), 20):
+        derive.derive(connection, runs[first : first + 20])
     metadata_columns.refresh(connection)
 
 

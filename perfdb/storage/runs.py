@@ -6,9 +6,9 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from perfdb.errors import PerfdbError, UsageError
+from perfdb.ingest.contents import Contents
 from perfdb.ingest.parsing import Parsed
 from perfdb.ingest.placement import Catalog, Placement, Settings, StoredFile, StoredRun, stored_name
-from perfdb.loaders.profile import Profile
 from perfdb.storage import derive, metadata_columns
 from perfdb.storage.insert import insert
 
@@ -24,6 +24,9 @@ def read_catalog(connection: DuckDBPyConnection) -> Catalog:
 
 def store(connection: DuckDBPyConnection, batch: Sequence[Parsed], settings: Settings) -> list[Placement]:
     """Several runs share the statements, whose fixed cost is most of a small run's."""
+    # Left alone, DuckDB would keep all that it writes in memory. Its needs grow far more slowly than that.
+    cells = sum(contents.cells for parsed in batch for contents in parsed.contents.values())
+    connection.execute(f"SET memory_limit = '{max(500, 10 * cells // 10**6)}MB'")
     writer = _Writer(connection, settings)
     placements = [writer.place(parsed) for parsed in batch]
     writer.finish()
@@ -69,7 +72,7 @@ class _Writer:
         ).fetchall()
         self._new_runs: list[tuple[Any, ...]] = []
         self._new_files: list[tuple[Any, ...]] = []
-        self._profiles: dict[int, Profile] = {}
+        self._contents: dict[int, Contents] = {}
         self._changed: list[str] = []
         self._described: list[str] = []
 
@@ -86,7 +89,7 @@ class _Writer:
             self._new_runs.append((run.name, run.number, run.family, run.is_named))
         for source in placement.fresh + placement.stale:
             is_fresh = source in placement.fresh
-            if is_fresh and source.path not in parsed.profiles:
+            if is_fresh and source.path not in parsed.contents:
                 raise PerfdbError(f"run {placement.run} changed during this load; load {source.path} again")
             role = source.format.role if is_fresh else "stale"
             stored = StoredFile(
@@ -98,8 +101,8 @@ class _Writer:
             )
             run.files.append(stored)
             self._last_file_id += 1
-            self._profiles[self._last_file_id] = parsed.profiles[source.path] if is_fresh else Profile()
-            complete = self._profiles[self._last_file_id].complete
+            self._contents[self._last_file_id] = parsed.contents[source.path] if is_fresh else Contents()
+            complete = self._contents[self._last_file_id].complete
             self._new_files.append((run.name, self._last_file_id, source.format.name, complete, *stored))
         self._catalog.record(run)
         self._restamp(parsed)
@@ -129,7 +132,7 @@ class _Writer:
             execute(
                 "UPDATE _facts.runs SET gpu = ? WHERE list_contains(?, run)", [self._gpu, self._described]
             )
-        insert(self._connection, self._profiles)
+        insert(self._connection, self._contents)
         if outdated := self._stored_before.intersection(self._changed):
             derive.forget(self._connection, sorted(outdated))
         if self._changed:

@@ -10,6 +10,7 @@ import jinja2
 from perfdb import __version__, formatting
 from perfdb.charts import output as chart_output
 from perfdb.charts.marks import SCOPE
+from perfdb.charts.runtime import runtime
 from perfdb.charts.scene import region_key
 from perfdb.rows import Rows
 
@@ -54,7 +55,7 @@ def render(title: str, summary: Table, tree: Table, figures: list[Figure], table
         figures=figures,
         tables=tables,
         numeric_columns=formatting.numeric_columns,
-        runtime=chart_output.runtime(),
+        runtime=runtime(),
         settings=chart_output.script_json(settings),
     )
 

@@ -57,7 +57,7 @@ def to_profile(launches: list[PrintedLaunch], options: Options) -> Profile:
         converter.add(launch)
     profile = converter.finish()
     profile.warnings += warnings
-    profile.complete = False if warnings else None
+    profile.complete = False if options.partial else None
     return profile
 
 

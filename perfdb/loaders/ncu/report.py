@@ -76,6 +76,7 @@ def _read(path: Path, options: Options, span: _Span | None) -> Profile:
 class _Reader:
     def __init__(self, options: Options, span: _Span | None) -> None:
         self._span = span
+        self._is_partial = options.partial
         self._builder = Builder()
         self._names = span.names if span else []
         self._values = MetricValues(self._builder, self._names, options.keeps)
@@ -147,8 +148,9 @@ class _Reader:
             builder.metadata("program", string(program))
         for locked in self._clocks_locked:
             builder.metadata("ncu.clocks_locked", str(locked).lower())
-        if self.cut_short:
+        if self._is_partial:  # even where it ends between two blocks
             builder.profile.complete = False
+        if self.cut_short:
             builder.profile.warnings.append(f"is cut short; loaded its {len(launches):,} whole launches")
         return builder.finish()
 
@@ -166,6 +168,10 @@ def _size(size: Any) -> int | None:
     return product if 0 < product < 1 << 63 else None
 
 
+def _link_text(link: re.Match[str]) -> str:
+    return link[1] or link[2] or ""
+
+
 @lru_cache(maxsize=1024)
 def _rule_messages(encoded: bytes) -> list[tuple[Any, ...]]:
     rule = MESSAGES["Rule"].FromString(encoded)
@@ -173,7 +179,7 @@ def _rule_messages(encoded: bytes) -> list[tuple[Any, ...]]:
         (
             string(rule.id),
             _SEVERITIES.get(item.message.type, "info"),
-            _LINK.sub(lambda link: link[1] or link[2], string(item.message.text)),
+            _LINK.sub(_link_text, string(item.message.text)),
             string(item.message.title) or None,
             item.speedup.value if item.speedup.type else None,
             _SPEEDUP_SCOPES.get(item.speedup.type),

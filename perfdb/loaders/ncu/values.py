@@ -49,7 +49,9 @@ class MetricValues:
             metrics = message.FromString(encoded_result).metrics
             merged = MESSAGES["MergedMetrics"](names=[metric.name for metric in metrics])
             values = [metric.value for metric in metrics]
-        key = MESSAGES["MergedMetrics"](names=merged.names).SerializeToString()
+        merged.ClearField("values")
+        merged.DiscardUnknownFields()
+        key = merged.SerializeToString()
         layout = self._layouts.get(key) or self._layouts.setdefault(key, _Layout(merged.names[:]))
         layout.ordinals.append(ordinal)
         layout.undecoded += values
@@ -111,7 +113,7 @@ class MetricValues:
         count = len(encoded)
         if encoded[0] == encoded[-1] and encoded.count(encoded[0]) == count:
             return series.repeat(_scalar(encoded[0]), count, self._builder)
-        if all(encoded) and series.text_ids is None:
+        if series.text_ids is None:
             merged = MESSAGES["MergedValues"].FromString(b"".join(encoded))
             if len(merged.doubles) == count and not merged.integers:
                 merged.DiscardUnknownFields()

@@ -15,6 +15,6 @@ SELECT
             THEN 'TIMESTAMP'
         ELSE 'VARCHAR'
     END AS type
-FROM run_metadata
+FROM (SELECT DISTINCT key, value FROM run_metadata) AS entries
 WHERE key != '' AND NOT contains(key, chr(0))
 GROUP BY key;

@@ -1,10 +1,6 @@
 -- One row per thing that `compare` can time: a kernel, other GPU work such as a copy, or a region's own CPU time.
 CREATE VIEW _derived.comparable AS
-WITH found AS (
-    SELECT run, path, signature, list(finding) AS findings FROM findings WHERE finding != 'undetermined' GROUP BY ALL
-),
-
-other_work AS (
+WITH other_work AS NOT MATERIALIZED (
     SELECT run, _derived.folded(nodes.path) AS path, nodes.* EXCLUDE (run, path), coalesce(texts.text, 'other') AS name
     FROM _derived.nodes
     LEFT JOIN _facts.texts ON nodes.name_id = texts.text_id
@@ -25,10 +21,8 @@ SELECT
     warp_instructions,
     l1_transactions,
     l2_transactions,
-    dram_transactions,
-    found.findings
+    dram_transactions
 FROM _derived.kernel_sums
-LEFT JOIN found USING (run, path, signature)
 
 UNION ALL BY NAME
 

@@ -8,10 +8,18 @@ WITH sides AS MATERIALIZED (
     SELECT run, 'b' AS side FROM selected_runs(b)
 ),
 
+found AS (
+    SELECT run, path, signature, list(finding) AS findings
+    FROM findings
+    WHERE finding != 'undetermined' AND (_derived.may_be_selected(run, a) OR _derived.may_be_selected(run, b))
+    GROUP BY ALL
+),
+
 items AS MATERIALIZED (
-    SELECT sides.side, comparable.*
+    SELECT sides.side, comparable.*, found.findings
     FROM _derived.comparable
     INNER JOIN sides USING (run)
+    LEFT JOIN found USING (run, path, signature)
     WHERE _derived.may_be_selected(comparable.run, a) OR _derived.may_be_selected(comparable.run, b)
 ),
 

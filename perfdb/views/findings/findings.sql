@@ -15,7 +15,10 @@ causes AS (
     UNION ALL FROM _derived.rule_tail_wave('signals')
     UNION ALL FROM _derived.rule_fp64_heavy('signals')
     UNION ALL FROM _derived.rule_intensity_inversion('signals')
-    UNION ALL SELECT run, path, signature, finding, evidence, advice, share FROM custom_findings
+    UNION ALL
+    SELECT signals.*, custom.finding, custom.evidence, custom.advice, custom.share
+    FROM signals
+    INNER JOIN custom_findings AS custom USING (run, path, signature)
 ),
 
 raised AS (
@@ -26,15 +29,13 @@ raised AS (
 
 valued AS (
     SELECT
-        signals.*,
-        raised.* EXCLUDE (run, path, signature),
+        *,
         -- A class is credited only with what the kernel's causes do not explain.
-        signals.run_time_ns * _derived.headroom(raised.share, CASE
-            WHEN raised.kind = 'cause' THEN 0
-            ELSE coalesce(max(raised.share) FILTER (raised.kind = 'cause') OVER (PARTITION BY run, path, signature), 0)
+        run_time_ns * _derived.headroom(share, CASE
+            WHEN kind = 'cause' THEN 0
+            ELSE coalesce(max(share) FILTER (kind = 'cause') OVER (PARTITION BY run, path, signature), 0)
         END) AS saving_ns
     FROM raised
-    INNER JOIN signals USING (run, path, signature)
 )
 
 SELECT

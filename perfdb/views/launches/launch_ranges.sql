@@ -20,4 +20,4 @@ SELECT
     -- category: Its NVTX category.
     stack_ranges.category
 FROM _derived.launch_counts
-INNER JOIN (SELECT DISTINCT * FROM _facts.stack_ranges) AS stack_ranges USING (file_id, path_id);
+INNER JOIN _facts.stack_ranges USING (file_id, path_id);

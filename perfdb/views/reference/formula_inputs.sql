@@ -128,6 +128,10 @@ substitutes (input, metrics) AS (
     ('dram_active_pct', ['dram__cycles_active.avg.pct_of_peak_sustained_elapsed']),
     ('sm_cycles', ['sm__cycles_elapsed.avg', 'gpc__cycles_elapsed.max']),
     ('sm_active_cycles', ['sm__cycles_active.avg']),
+    ('smsp_active_cycles', ['smsp__cycles_active.avg']),
+    ('l1_active_cycles', ['l1tex__cycles_active.avg']),
+    ('l2_active_cycles', ['lts__cycles_active.avg']),
+    ('l1_sectors', ['l1tex__t_sectors.sum']),
     ('tensor_instructions', ['sm__inst_executed_pipe_tensor.sum', 'smsp__inst_executed_pipe_tensor.sum']),
     ('tensor_instructions_per_cycle', ['smsp__inst_executed_pipe_tensor.sum.per_cycle_elapsed']),
     ('tensor_instructions_peak', ['sm__inst_executed_pipe_tensor.sum.peak_sustained'])

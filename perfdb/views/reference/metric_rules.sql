@@ -52,15 +52,15 @@ SELECT
             THEN 'sum'
         ELSE 'constant'
     END AS merge_rule,
-    -- The denominator of a mean. Where a report lacks it, time stands in.
+    -- Where the denominator of a mean is among a launch's `weights`. If a report lacks it, time stands in.
     CASE
-        WHEN suffix LIKE '%_elapsed' THEN 'gpc__cycles_elapsed.max'
-        WHEN suffix LIKE '%_active' THEN hardware_unit || '__cycles_active.avg'
+        WHEN suffix LIKE '%_elapsed' THEN 1
+        WHEN suffix LIKE '%_active' THEN 1 + list_position(['sm', 'smsp', 'l1tex', 'lts'], hardware_unit)
         WHEN suffix NOT IN ('ratio', 'pct') THEN NULL
-        WHEN counter LIKE '%_per_inst_executed' THEN 'smsp__inst_executed.sum'
-        WHEN regexp_matches(counter, '_per_(inst_issued|issue_active)$') THEN 'smsp__inst_issued.sum'
-        WHEN counter LIKE '%_bytes_per_sector_%'
-            THEN 'l1tex__t_sectors_pipe_lsu_' || split_part(counter, '_per_sector_', 2) || '.sum'
-        WHEN counter LIKE '%__t_sector%_hit_rate' THEN regexp_replace(counter, '_sector(.*)_hit_rate', '_sectors\1.sum')
-    END AS weight_metric
+        WHEN regexp_matches(counter, '_per_(inst_executed|inst_issued|issue_active)$') THEN 6
+        WHEN counter LIKE '%_bytes_per_sector_mem_global_op_ld' THEN 7
+        WHEN counter LIKE '%_bytes_per_sector_mem_global_op_st' THEN 8
+        WHEN counter = 'l1tex__t_sector_hit_rate' THEN 9
+        WHEN counter = 'lts__t_sector_hit_rate' THEN 10
+    END AS weight_place
 FROM parts;

@@ -1,5 +1,5 @@
 -- One row per launch, with a column per formula input.
-PIVOT known_inputs
+PIVOT _derived.known_inputs
 ON input IN input_name
 USING arg_min(value, preference)
 GROUP BY file_id, ordinal

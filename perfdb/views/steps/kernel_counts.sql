@@ -14,7 +14,7 @@ profiled AS (
         bool_or(match = 'partial' OR len(nvtx_path) = 0) AS is_loosely_placed,
         _derived.total(COLUMNS(* EXCLUDE (
             run, launch_id, file_id, ordinal, kind, rank, process_id, thread_id, stream, device,
-            path_id, nvtx_path, path, name_id, match, is_average, grid_size, block_size
+            path_id, nvtx_path, path, name_id, place_id, match, is_average, grid_size, block_size, weights
         )))
     FROM run_launches
     GROUP BY run, path, name_id
@@ -38,10 +38,23 @@ lanes AS (
     SELECT run, lane, max(complete) AS complete FROM loading WHERE role = 'report' GROUP BY ALL
 ),
 
+-- A job that is killed between two launches leaves a report that looks whole. It shows in the time: under
+-- Nsight Compute kernels run slower, if anything, and never twice as fast.
+too_short AS (
+    SELECT run FROM profiled INNER JOIN timed USING (run, path, name_id)
+    GROUP BY run
+    HAVING sum(profiled.duration_ns) < 1e9 * sum(timed.calltree_gpu_time_s) / 2
+),
+
 reports AS (
-    SELECT run, CASE WHEN NOT bool_and(complete) OR count(complete) = count(*) THEN bool_and(complete) END AS complete
+    SELECT
+        run,
+        CASE
+            WHEN NOT bool_and(complete) OR run IN (SELECT too_short.run FROM too_short) THEN FALSE
+            WHEN count(complete) = count(*) THEN TRUE
+        END AS complete
     FROM lanes
-    GROUP BY ALL
+    GROUP BY run
 ),
 
 processes AS (
@@ -56,6 +69,7 @@ SELECT
     run,
     path,
     name_id,
+    hash(path, name_id) AS place_id,
     timed.node_id,
     timed.calltree_gpu_time_s,
     timed.calltree_launches,

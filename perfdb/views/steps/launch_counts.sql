@@ -33,7 +33,7 @@ WITH counted AS (
 
 SELECT
     run,
-    file_id * 10000000 + ordinal AS launch_id,
+    _derived.launch_id(file_id, ordinal) AS launch_id,
     file_id,
     ordinal,
     kind,
@@ -46,10 +46,16 @@ SELECT
     nvtx_path,
     path,
     name_id,
+    hash(path, name_id) AS place_id,  -- stands for both where many rows are grouped
     match,
     is_average,
     grid_size,
     block_size,
+    -- The denominators of means, in the order that `metric_rules` gives. Floats do for weights, at half the size.
+    [
+        sm_cycles, sm_active_cycles, smsp_active_cycles, l1_active_cycles, l2_active_cycles,
+        issues, global_ld, global_st, coalesce(l1_sectors, counted_global + counted_local), l2_count
+    ]::FLOAT [] AS weights,
     time_ns AS duration_ns,
 
     -- Instruction roofline

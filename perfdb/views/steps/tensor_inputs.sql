@@ -14,7 +14,7 @@ WITH counters AS (
             max(value * inputs.sm_hz * inputs.duration_ns / 1e9) FILTER (input LIKE '%.per_cycle_elapsed')
         ) AS flops,
         max(value) FILTER (input LIKE '%.peak_sustained') AS peak
-    FROM known_inputs
+    FROM _derived.known_inputs
     INNER JOIN inputs USING (file_id, ordinal)
     WHERE input LIKE 'sm__ops_path_tensor_%'
     GROUP BY ALL

@@ -13,7 +13,7 @@ WITH sums AS (
         sum(calltree_gpu_time_s) AS calltree_gpu_time_s,
         flatten(list(durations_ns)) AS durations_ns,
         _derived.total(COLUMNS(* EXCLUDE (
-            run, path, name_id, node_id, device, sampled,
+            run, path, name_id, place_id, node_id, device, sampled,
             profiled_launches, calltree_launches, calltree_gpu_time_s, durations_ns
         )), count_in := kernel_counts.profiled_launches > 0)
     FROM _derived.kernel_counts

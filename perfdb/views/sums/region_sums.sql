@@ -2,7 +2,7 @@
 CREATE VIEW _derived.region_sums AS
 WITH below AS (
     SELECT
-        * EXCLUDE (path, name_id, node_id, durations_ns),
+        * EXCLUDE (path, name_id, place_id, node_id, durations_ns),
         len(kernel_counts.path) AS kernel_depth,
         unnest(_derived.prefixes(_derived.folded(kernel_counts.path))) AS path
     FROM _derived.kernel_counts

@@ -2,9 +2,7 @@
 -- Without that slice's counter, it shows as a full grid that is mostly atomics and loads nothing.
 CREATE MACRO _derived.rule_atomic_contention(signals) AS TABLE
 SELECT
-    run,
-    path,
-    signature,
+    *,
     'atomic_contention' AS finding,
     concat_ws(
         '; ',
@@ -13,9 +11,9 @@ SELECT
         format('memory as a whole {:.0f}%', memory_pct)
     ) AS evidence,
     'Reduce within the warp or block first, or spread the updates over more addresses.' AS advice,
-    coalesce(least(atomic_pct, 100) - memory_pct, 100 - greatest(compute_pct, memory_pct)) / 100 AS share
+    least(3 * atomic_pct, 100 - greatest(compute_pct, memory_pct)) / 100 AS share  -- one address keeps a slice a third busy
 FROM query_table(signals)
 WHERE duration_ns / launches >= 5000 AND CASE
-    WHEN atomic_pct IS NOT NULL THEN atomic_pct >= 40 AND atomic_pct >= 2 * memory_pct
+    WHEN atomic_pct IS NOT NULL THEN atomic_pct >= 20 AND atomic_pct >= 2 * memory_pct
     ELSE atomic_share >= 0.3 AND greatest(compute_pct, memory_pct) < 10 AND blocks >= sm_count
 END;

@@ -1,9 +1,7 @@
 -- Shared-memory accesses are replayed, and L1 is busy with them.
 CREATE MACRO _derived.rule_bank_conflicts(signals) AS TABLE
 SELECT
-    run,
-    path,
-    signature,
+    *,
     'bank_conflicts' AS finding,
     concat_ws(
         '; ',

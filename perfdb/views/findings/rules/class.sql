@@ -1,9 +1,7 @@
 -- What binds a kernel. Its share is all the time above the busiest unit's peak.
 CREATE MACRO _derived.rule_class(signals) AS TABLE
 SELECT
-    run,
-    path,
-    signature,
+    *,
     coalesce(class, 'undetermined') AS finding,
     concat_ws(
         ', ',

@@ -1,9 +1,7 @@
 -- Issue slots go to warps in which many threads sit out.
 CREATE MACRO _derived.rule_divergence(signals) AS TABLE
 SELECT
-    run,
-    path,
-    signature,
+    *,
     'divergence' AS finding,
     format('{:.3g} of 32 threads active; SM {:.0f}% busy', active_threads, compute_pct) AS evidence,
     'Group the work so that the threads of a warp take the same branch, and fill whole warps.' AS advice,

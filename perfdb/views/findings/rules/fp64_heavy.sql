@@ -1,9 +1,7 @@
 -- The FP64 pipe is the busiest unit, and FP32 would be faster.
 CREATE MACRO _derived.rule_fp64_heavy(signals) AS TABLE
 SELECT
-    run,
-    path,
-    signature,
+    *,
     'fp64_heavy' AS finding,
     concat_ws('; ', format('FP64 pipe {:.0f}% busy', fp64_pct), format('FP32 has {:.0f} times its peak', fp32_advantage))
         AS evidence,

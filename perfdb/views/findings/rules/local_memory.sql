@@ -1,9 +1,7 @@
 -- Spills, or arrays indexed at run time, make up much of the memory traffic.
 CREATE MACRO _derived.rule_local_memory(signals) AS TABLE
 SELECT
-    run,
-    path,
-    signature,
+    *,
     'local_memory' AS finding,
     format('{:.0f}% of L1 traffic is local memory; memory {:.0f}% busy', 100 * local_share, memory_pct) AS evidence,
     'Index per-thread arrays with constants only, or allow more registers, so that they stay out of memory.' AS advice,

@@ -1,9 +1,7 @@
 -- Too few resident warps to hide latency, though the grid is large enough. Elsewhere low occupancy is harmless.
 CREATE MACRO _derived.rule_low_occupancy(signals) AS TABLE
 SELECT
-    run,
-    path,
-    signature,
+    *,
     'low_occupancy' AS finding,
     format('{:.0f}% occupancy, of {:.0f}% possible', occupancy_pct, occupancy_limit_pct) AS evidence,
     CASE
@@ -16,4 +14,9 @@ SELECT
     END AS advice,
     least(1 - occupancy_pct / 100, 1 - greatest(compute_pct, memory_pct) / 80) AS share
 FROM query_table(signals)
-WHERE class = 'latency_bound' AND occupancy_pct < 45 AND waves >= 0.5 AND duration_ns / launches >= 5000;
+WHERE
+    class = 'latency_bound'
+    AND occupancy_pct < 45
+    AND waves >= 0.5
+    AND duration_ns / launches >= 5000
+    AND coalesce(tensor_pct, 0) < 20;  -- tensor kernels hide latency with asynchronous copies, not with warps

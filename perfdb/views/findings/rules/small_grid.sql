@@ -1,9 +1,7 @@
 -- Too few blocks to occupy the device, in launches long enough for more of them to help.
 CREATE MACRO _derived.rule_small_grid(signals) AS TABLE
 SELECT
-    run,
-    path,
-    signature,
+    *,
     'small_grid' AS finding,
     concat_ws('; ', format('{:.0f} blocks on {:.0f} SMs', blocks, sm_count), format('{:.2g} of a wave', waves))
         AS evidence,

@@ -1,9 +1,7 @@
 -- Warps touch more sectors than their bytes need, while memory is busy enough for that to matter.
 CREATE MACRO _derived.rule_uncoalesced_access(signals) AS TABLE
 SELECT
-    run,
-    path,
-    signature,
+    *,
     'uncoalesced_access' AS finding,
     format(
         '{:.3g} sectors per request where {:.3g} would do; memory {:.0f}% busy',

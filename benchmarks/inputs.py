@@ -1,0 +1,107 @@
+"""Large inputs, made from the corpus's real profiles."""
+
+import gzip
+import json
+import re
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from perfdb.loaders.ncu.container import open_report, zstd
+
+
+class Repeater:
+    """Writes a report with its result blocks repeated. Each measured value gets 1% of noise, as in a rerun."""
+
+    def __init__(self, report: Path):
+        content = zstd.decompress(report.read_bytes())
+        with open_report(report) as container:
+            blocks = [(at, header.kernels, len(header.strings.strings)) for at, header in container.blocks()]
+        ends = [at for at, _, _ in blocks[1:]] + [len(content)]
+        spans = [
+            (content[at:end], kernels, strings)
+            for (at, kernels, strings), end in zip(blocks, ends, strict=True)
+        ]
+        self.head = content[: blocks[0][0]] + b"".join(
+            b for b, kernels, strings in spans if strings or not kernels
+        )
+        results = [block for block, kernels, strings in spans if kernels and not strings]
+        self.launches_in_head = sum(kernels for _, kernels, _ in spans) - len(results)
+        self.results = np.frombuffer(b"".join(results), np.uint8)
+        self.ends = np.cumsum([len(block) for block in results])
+        # A metric's name id, then its value as a double.
+        double = re.compile(rb"\x08([\x80-\xff]?[\x00-\x7f])\x12\x09\x19")
+        found = [(match[1], match.end()) for match in double.finditer(self.results.tobytes())]
+        places = np.array([at for _, at in found])[:, None] + np.arange(8)
+        values = self.results[places].view(np.float64).ravel()
+        distinct = {}
+        for (name, _), value in zip(found, values, strict=True):
+            distinct.setdefault(name, set()).add(value)
+        measured = np.array([len(distinct[name]) > 20 for name, _ in found])
+        self.places, self.values = places[measured], values[measured]
+
+    def write(self, target: Path, launches: int, seed: int) -> Path:
+        random = np.random.default_rng(seed)
+        with zstd.open(target, "wb", level=1) if target.suffix == ".ncu-repz" else target.open("wb") as file:
+            file.write(self.head)
+            remaining = launches - self.launches_in_head
+            while remaining > 0:
+                noisy = self.values * random.normal(1, 0.01, len(self.values))
+                noisy = np.where(self.values == self.values.round(), noisy.round(), noisy)
+                results = self.results.copy()
+                results[self.places] = noisy.view(np.uint8).reshape(-1, 8)
+                file.write(results[: self.ends[min(remaining, len(self.ends)) - 1]].tobytes())
+                remaining -= len(self.ends)
+        return target
+
+
+def caliper_variant(source: Path, target: Path, seed: int) -> Path:
+    """A copy whose times are up to 2% off."""
+    random = np.random.default_rng(seed)
+
+    def jitter(record: re.Match) -> str:
+        factor = random.uniform(0.98, 1.02)
+        return f"{record[1]}{round(int(record[2]) * factor)}={float(record[3]) * factor:.6g}"
+
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_text(re.sub(r"(?m)^(__rec=ctx.*,data=)(\d+)=([\d.e+-]+)", jitter, source.read_text()))
+    return target
+
+
+def longer_timeline(source: Path, target: Path, times: int) -> Path:
+    shutil.copyfile(source, target)
+    with closing(sqlite3.connect(target)) as export, export:
+        span, ids = export.execute(
+            "SELECT max(end) + 1e9, max(correlationId) FROM CUPTI_ACTIVITY_KIND_RUNTIME"
+        ).fetchone()
+        for table in (
+            "NVTX_EVENTS",
+            *(f"CUPTI_ACTIVITY_KIND_{kind}" for kind in ("RUNTIME", "KERNEL", "MEMCPY", "MEMSET")),
+        ):
+            columns = [row[1] for row in export.execute(f"PRAGMA table_info({table})")]
+            (rows,) = export.execute(f"SELECT max(rowid) FROM {table}").fetchone()
+            for copy in range(1, times):
+                shifts = {"start": int(span) * copy, "end": int(span) * copy, "correlationId": ids * copy}
+                shifted = ", ".join(
+                    f"{name} + {shifts[name]}" if name in shifts else name for name in columns
+                )
+                export.execute(f"INSERT INTO {table} SELECT {shifted} FROM {table} WHERE rowid <= {rows}")
+    return target
+
+
+def longer_trace(source: Path, target: Path, times: int) -> Path:
+    trace = json.loads(gzip.decompress(source.read_bytes()))
+    events = trace.pop("traceEvents")
+    with gzip.open(target, "wt", compresslevel=1) as file:
+        file.write(json.dumps(trace)[:-1] + ', "traceEvents": [')
+        for copy in range(times):
+            file.write(("," if copy else "") + json.dumps(events)[1:-1])
+            for event in events:
+                event["ts"] += 1e8
+                for key in event.get("args", {}).keys() & {"correlation", "External id"}:
+                    event["args"][key] += 10**7
+        file.write("]}")
+    return target

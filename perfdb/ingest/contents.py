@@ -1,0 +1,43 @@
+"""A parsed file, kept on disk if it is large, so that loading it needs the memory of one part only."""
+
+import pickle
+import tempfile
+from collections.abc import Iterator
+from typing import IO
+
+from perfdb.loaders.profile import Profile
+
+_CELLS_IN_MEMORY = 5_000_000
+
+
+class Contents:
+    def __init__(self) -> None:
+        self.complete: bool | None = None
+        self.warnings: list[str] = []
+        self.metric_ids: set[int] = set()
+        self.cells = 0
+        self._held: list[Profile] = []
+        self._spool: IO[bytes] | None = None
+
+    def add(self, part: Profile) -> None:
+        self.complete = self.complete if part.complete is None else part.complete
+        self.warnings += part.warnings
+        self.metric_ids.update(series.metric_id for series in part.series)
+        self.cells += part.cells
+        if self.cells <= _CELLS_IN_MEMORY:
+            self._held.append(part)
+        else:
+            self._spool = self._spool or tempfile.TemporaryFile()  # noqa: SIM115 - it lasts as long as this does
+            pickle.dump(part, self._spool, pickle.HIGHEST_PROTOCOL)
+
+    def __iter__(self) -> Iterator[Profile]:
+        yield from self._held
+        if self._spool:
+            end = self._spool.seek(0, 2)
+            self._spool.seek(0)
+            while self._spool.tell() < end:
+                yield pickle.load(self._spool)
+
+    def __del__(self) -> None:
+        if self._spool:
+            self._spool.close()
