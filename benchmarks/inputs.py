@@ -21,13 +21,8 @@ class Repeater:
         with open_report(report) as container:
             blocks = [(at, header.kernels, len(header.strings.strings)) for at, header in container.blocks()]
         ends = [at for at, _, _ in blocks[1:]] + [len(content)]
-        spans = [
-            (content[at:end], kernels, strings)
-            for (at, kernels, strings), end in zip(blocks, ends, strict=True)
-        ]
-        self.head = content[: blocks[0][0]] + b"".join(
-            b for b, kernels, strings in spans if strings or not kernels
-        )
+        spans = [(content[at:end], kernels, strings) for (at, kernels, strings), end in zip(blocks, ends, strict=True)]
+        self.head = content[: blocks[0][0]] + b"".join(b for b, kernels, strings in spans if strings or not kernels)
         results = [block for block, kernels, strings in spans if kernels and not strings]
         self.launches_in_head = sum(kernels for _, kernels, _ in spans) - len(results)
         self.results = np.frombuffer(b"".join(results), np.uint8)
@@ -85,9 +80,7 @@ def longer_timeline(source: Path, target: Path, times: int) -> Path:
             (rows,) = export.execute(f"SELECT max(rowid) FROM {table}").fetchone()
             for copy in range(1, times):
                 shifts = {"start": int(span) * copy, "end": int(span) * copy, "correlationId": ids * copy}
-                shifted = ", ".join(
-                    f"{name} + {shifts[name]}" if name in shifts else name for name in columns
-                )
+                shifted = ", ".join(f"{name} + {shifts[name]}" if name in shifts else name for name in columns)
                 export.execute(f"INSERT INTO {table} SELECT {shifted} FROM {table} WHERE rowid <= {rows}")
     return target
 

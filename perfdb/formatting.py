@@ -52,9 +52,7 @@ def as_table(rows: Rows, widest: int = _WIDEST_CELL) -> str:
         padding = " " * (widths[at] - _width(cell))
         return padding + cell if right[at] else cell + padding
 
-    return "".join(
-        "  ".join(padded(cell, at) for at, cell in enumerate(row)).rstrip() + "\n" for row in cells
-    )
+    return "".join("  ".join(padded(cell, at) for at, cell in enumerate(row)).rstrip() + "\n" for row in cells)
 
 
 def as_markdown(rows: Rows) -> str:

@@ -67,9 +67,7 @@ def wrapped_text(rows: Rows) -> str:
     lines = []
     for *head, description in rows.rows:
         lines.append(printable("  ".join(head)))
-        lines += textwrap.wrap(
-            printable(description or ""), width, initial_indent="    ", subsequent_indent="    "
-        )
+        lines += textwrap.wrap(printable(description or ""), width, initial_indent="    ", subsequent_indent="    ")
     return "\n".join(lines) + "\n"
 
 
@@ -141,9 +139,7 @@ def _launches(a: float | None, b: float | None) -> str | None:
 def _explanation(record: dict[str, Any]) -> str:
     parts = []
     if record["change"] in ("slower", "faster"):
-        moved = {
-            name: record[column] for column, name in _COUNTS.items() if abs((record[column] or 1) - 1) > 0.1
-        }
+        moved = {name: record[column] for column, name in _COUNTS.items() if abs((record[column] or 1) - 1) > 0.1}
         parts += [f"{name} ×{ratio:.3g}" for name, ratio in moved.items()]
         parts += [f"−{finding}" for finding in record["findings_lost"] or []]
         parts += [f"+{finding}" for finding in record["findings_gained"] or []]

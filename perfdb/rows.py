@@ -32,11 +32,7 @@ class Rows:
         return Rows(list(columns), [tuple(row[place] for place in places) for row in self.rows])
 
     def without_empty_columns(self) -> Rows:
-        filled = [
-            name
-            for at, name in enumerate(self.columns)
-            if any(row[at] not in (None, []) for row in self.rows)
-        ]
+        filled = [name for at, name in enumerate(self.columns) if any(row[at] not in (None, []) for row in self.rows)]
         return self.pick(*filled) if self.rows else self
 
 

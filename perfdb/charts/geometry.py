@@ -74,13 +74,7 @@ def text_width(text: str) -> float:
     """A generous guess, in pixels, for 10-point Helvetica."""
     return (
         sum(
-            3.2
-            if c in "iljtfr.,:;()<>|1 /"
-            else 7.2
-            if c.isupper() or c in "mw"
-            else 5.7
-            if c.isascii()
-            else 10
+            3.2 if c in "iljtfr.,:;()<>|1 /" else 7.2 if c.isupper() or c in "mw" else 5.7 if c.isascii() else 10
             for c in text
         )
         + 3
@@ -108,9 +102,7 @@ def place_labels(
         if crowded and sum(math.hypot(dot.x - other.x, dot.y - other.y) < 11 for other in dots) > 2:
             continue
         near = Box.at(dot.x, dot.y, 300, 100)
-        rivals = [
-            other for other, mark in zip(dots, marks, strict=True) if other is not dot and mark.touches(near)
-        ]
+        rivals = [other for other, mark in zip(dots, marks, strict=True) if other is not dot and mark.touches(near)]
         solid = [box for box in marks + texts if box.touches(near)]
         uncrossable = [box for box in solid if not box.touches(marks[index])]
         # Where all must be labelled, a label may at worst lie across a line.

@@ -56,13 +56,11 @@ class Marks:
         self.datasets[name] = rows
         channels = alt.FacetedEncoding(**encoding)
         return alt.Chart(
-            alt.NamedData(name), mark=mark, encoding=channels, transform=[{"filter": _IN_SCOPE}], **more
+            alt.NamedData(name), mark=alt.MarkDef(**mark), encoding=channels, transform=[{"filter": _IN_SCOPE}], **more
         )
 
     def dots(self, rows: list[dict[str, Any]], position: dict[str, Any], name: str) -> alt.Chart:
-        zoom = alt.TopLevelSelectionParameter(
-            name=f"zoom_{name}", select="interval", bind="scales", views=[name]
-        )
+        zoom = alt.TopLevelSelectionParameter(name=f"zoom_{name}", select="interval", bind="scales", views=[name])
         self.parameters.append(zoom)
         encoding = position | {
             "color": self._color(),
@@ -70,11 +68,7 @@ class Marks:
             "tooltip": {"field": "tooltip", "type": "nominal"},
         }
         shapes = (
-            "precision"
-            if self._precisions
-            else "run"
-            if self._scene.together and len(self._scene.runs) > 1
-            else ""
+            "precision" if self._precisions else "run" if self._scene.together and len(self._scene.runs) > 1 else ""
         )
         if shapes:
             domain = self._precisions or self._scene.runs

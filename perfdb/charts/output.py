@@ -29,7 +29,7 @@ def unchecked() -> Iterator[None]:
 
 
 def specification(chart: alt.TopLevelMixin) -> dict[str, Any]:
-    bare = chart.copy(deep=False)  # type: ignore[attr-defined]
+    bare = chart.copy(deep=False)
     datasets, bare.datasets = bare.datasets, alt.Undefined  # Altair would walk through every value
     with unchecked():
         return {**bare.to_dict(validate=False), "datasets": datasets}
@@ -44,18 +44,15 @@ def save(chart: alt.TopLevelMixin, output: PathLike, title: str) -> None:
     suffix, spec = files.suffix_of(output, SUFFIXES), specification(chart)
     if suffix == ".html":
         content = (
-            f'<!DOCTYPE html>\n<meta charset="utf-8"><title>{html.escape(title)}</title><link rel="icon" href="data:,">\n'
+            f'<!DOCTYPE html>\n<meta charset="utf-8"><title>{html.escape(title)}</title>\n'
+            '<link rel="icon" href="data:,">\n'
             f'<script>{runtime()}</script>\n<div id="chart"></div>\n'
             f'<script>vegaEmbed("#chart", {script_json(spec)}, {script_json(EMBED_OPTIONS)})</script>\n'
         ).encode()
     elif suffix == ".svg":
         content = vl_convert.vegalite_to_svg(spec).encode()
     else:
-        content = (
-            vl_convert.vegalite_to_png(spec, scale=2)
-            if suffix == ".png"
-            else vl_convert.vegalite_to_pdf(spec)
-        )
+        content = vl_convert.vegalite_to_png(spec, scale=2) if suffix == ".png" else vl_convert.vegalite_to_pdf(spec)
     with files.replacing(output) as draft:
         draft.write_bytes(content)
     messages.say(f"Wrote {output}")

@@ -61,12 +61,8 @@ class Panel:
             {"type": "text", "clip": True, "fontSize": 10, "baseline": "middle", **placed},
             position | {"text": {"field": "text", "type": "nominal"}},
         )
-        dots = marks.dots(
-            [marks.record(point, level) for point, level in self._dots], position, "_".join(self._levels)
-        )
-        return alt.LayerChart(
-            layer=[lines, dots, texts], width=self._x.pixels, height=self._y.pixels, title=title
-        )
+        dots = marks.dots([marks.record(point, level) for point, level in self._dots], position, "_".join(self._levels))
+        return alt.LayerChart(layer=[lines, dots, texts], width=self._x.pixels, height=self._y.pixels, title=title)
 
     def _pixels(self, x: float, y: float) -> tuple[float, float]:
         return self._x.pixel(x), self._y.pixel(y)
@@ -85,18 +81,14 @@ class Panel:
         x, y = self._x, self._y
         slopes = [roof for roof in self._scene.roofs if roof.panel in self._levels]
         for roof in self._scene.roofs:
-            start = min(
-                (roof.value / s.value for s in slopes if s.device == roof.device), default=x.low / _FAR
-            )
+            start = min((roof.value / s.value for s in slopes if s.device == roof.device), default=x.low / _FAR)
             if roof.panel is None and start < x.high:
                 self._line((start, roof.value), (x.high * _FAR, roof.value), INK, 1.5)
                 height, width = y.pixel(roof.value), geometry.text_width(roof.label)
                 self._line_boxes += geometry.along(max(x.pixel(start), 0), height, x.pixels, height, 1)
                 # Beside the corner, since the far end is where compute-bound kernels need the room.
                 rights = range(round(min(max(x.pixel(start), 0) + width + 4, x.pixels - 3)), x.pixels - 2, 8)
-                (box,) = self._claim(
-                    [[Box(right - width, height + 2, right, height + 13)] for right in rights]
-                )
+                (box,) = self._claim([[Box(right - width, height + 2, right, height + 13)] for right in rights])
                 self._text(x.value(box.right), roof.value, roof.label, INK, dy=-7, align="right")
 
     def _add_sloped_roofs(self) -> None:
@@ -104,9 +96,7 @@ class Panel:
         angle = math.atan2(y.pixels / y.decades, x.pixels / x.decades)
         across, up = math.cos(angle), math.sin(angle)
         for roof in (roof for roof in self._scene.roofs if roof.panel in self._levels):
-            flats = [
-                flat.value for flat in self._scene.roofs if flat.panel is None and flat.device == roof.device
-            ]
+            flats = [flat.value for flat in self._scene.roofs if flat.panel is None and flat.device == roof.device]
             top, color = max(flats, default=y.high * _FAR), ROOF_COLORS[str(roof.panel)]
             self._line((x.low / _FAR, x.low / _FAR * roof.value), (top / roof.value, top), color, 1.5)
             entry, leaving = max(x.low, y.low / roof.value), min(x.high, min(top, y.high) / roof.value)
@@ -133,13 +123,9 @@ class Panel:
 
     def _add_walls(self) -> None:
         for intensity, name in WALLS.get(self._levels[0], {}).items():
-            self._line(
-                (intensity, self._y.low / _FAR), (intensity, self._y.high * _FAR), GREY, 1, dash=[4, 3]
-            )
+            self._line((intensity, self._y.low / _FAR), (intensity, self._y.high * _FAR), GREY, 1, dash=[4, 3])
             right, length, height = self._x.pixel(intensity), geometry.text_width(name), self._y.pixels
-            (box,) = self._claim(
-                [[Box(right - 13, low, right - 2, low + length)] for low in range(4, height - 90, 10)]
-            )
+            (box,) = self._claim([[Box(right - 13, low, right - 2, low + length)] for low in range(4, height - 90, 10)])
             self._text(intensity, self._y.value(box.bottom), name, "#666666", angle=270, dy=-7)
             self._line_boxes.append(Box(right, 0, right + 1, height))
 
@@ -183,18 +169,14 @@ class Panel:
         labelled: dict[str, tuple[float, float]] = {}
         dots, owners = [], []
         # A kernel is labelled once: at its outermost level, in its first run.
-        order = sorted(
-            self._dots, key=lambda dot: (-self._levels.index(dot[1]), self._scene.runs.index(dot[0].run))
-        )
+        order = sorted(self._dots, key=lambda dot: (-self._levels.index(dot[1]), self._scene.runs.index(dot[0].run)))
         for point, level in order:
             x, y = self._pixels(*point.places[level])
             label = shortened(point.label, 28) if point.identity not in labelled else None
             labelled.setdefault(point.identity, (x, y))
             first_x, first_y = labelled[point.identity]
             if label or math.hypot(x - first_x, y - first_y) > 3:  # a twin on the same spot is no rival
-                dots.append(
-                    Dot(x, y, self._marks.radius(point), label if len(labelled) <= _MOST_LABELS else None)
-                )
+                dots.append(Dot(x, y, self._marks.radius(point), label if len(labelled) <= _MOST_LABELS else None))
                 owners.append((point, level))
         crowded = len(labelled) > _CROWD
         for index, box, leader in geometry.place_labels(

@@ -48,13 +48,9 @@ def _distinct(points: list[Point]) -> list[str]:
         lambda point: point.precision,
         lambda point: shortened("".join(point.path[-1:]), 16) or "(root)",
     ):
-        details = {
-            name: {detail(p) for p, other in zip(points, names, strict=True) if other == name}
-            for name in names
-        }
+        details = {name: {detail(p) for p, other in zip(points, names, strict=True) if other == name} for name in names}
         names = [
-            f"{name} · {detail(p)}" if len(details[name]) > 1 else name
-            for p, name in zip(points, names, strict=True)
+            f"{name} · {detail(p)}" if len(details[name]) > 1 else name for p, name in zip(points, names, strict=True)
         ]
     seen: Counter[str] = Counter()
     for index, name in enumerate(names):
@@ -74,9 +70,7 @@ def _records(scene: Scene, marks: Marks, name: str, points: list[Point]) -> list
 
 
 def _color(scene: Scene, series: set[str]) -> dict[str, Any]:
-    domain = (
-        scene.runs if len(scene.runs) > 1 else [roof for roof in (*ROOF_COLORS, "nearest") if roof in series]
-    )
+    domain = scene.runs if len(scene.runs) > 1 else [roof for roof in (*ROOF_COLORS, "nearest") if roof in series]
     colors = PALETTE if len(scene.runs) > 1 else [ROOF_COLORS.get(roof, GREY) for roof in domain]
     legend = {"title": "Run" if len(scene.runs) > 1 else "Roof"}
     if len(scene.runs) == 1:
@@ -109,6 +103,4 @@ def _column(
         "tooltip": {"field": "tooltip", "type": "nominal"},
     }
     mark = {"type": "point", "filled": True, "size": 48, "opacity": 0.85}
-    return marks.layer(
-        [record for row in rows for record in row], mark, encoding, width=width, height={"step": 14}
-    )
+    return marks.layer([record for row in rows for record in row], mark, encoding, width=width, height={"step": 14})

@@ -28,22 +28,18 @@ def draw(scene: Scene) -> alt.VConcatChart:
     rates = [rate for point in points for level, (_, rate) in point.places.items() if level in scene.levels]
     rates += [point.issued_rate for point in points if scene.issued and point.issued_rate]
     y = Axis.around(rates + [roof.value for roof in scene.roofs if roof.panel is None], _HEIGHT)
-    panels = []
+    panels: list[alt.LayerChart] = []
     for levels in groups:
         panel = Panel(scene, marks, levels, Axis.around(_intensities(scene, points, levels), width), y)
         title = ", ".join(level.upper() for level in levels)
         panels.append(panel.chart(title, scene.x_title, None if panels else scene.y_title))
     rows = [alt.HConcatChart(hconcat=panels, spacing=12)]
     if scene.walls:
-        rows.append(
-            alt.HConcatChart(hconcat=[_walls(scene, marks, points, space) for space in WALLS], spacing=12)
-        )
+        rows.append(alt.HConcatChart(hconcat=[_walls(scene, marks, points, space) for space in WALLS], spacing=12))
     total_width = width * len(groups)
     if (percentages := percent_plot(scene, marks, total_width)) is not None:
         rows.append(percentages)
-    notes = [
-        line for note in scene.notes for line in textwrap.wrap(note, total_width // 5, subsequent_indent="  ")
-    ]
+    notes = [line for note in scene.notes for line in textwrap.wrap(note, total_width // 5, subsequent_indent="  ")]
     independent = {"color": "independent", "shape": "independent"}
     body = alt.VConcatChart(
         vconcat=rows, spacing=18, resolve={"scale": independent}, title=style.footnote(notes or [""])
@@ -62,9 +58,7 @@ def _weighty(scene: Scene) -> list[Point]:
     least = _NEGLIGIBLE * sum(point.time_s for point in scene.points)
     heavy = [point for point in scene.points if point.time_s >= least] or scene.points
     lowest = min((rate for point in heavy for _, rate in _places(scene, point)), default=0) / 10
-    far = [
-        p for p in scene.points if p.time_s < least and any(rate < lowest for _, rate in _places(scene, p))
-    ]
+    far = [p for p in scene.points if p.time_s < least and any(rate < lowest for _, rate in _places(scene, p))]
     if far:
         names = messages.listed(list(dict.fromkeys(point.label for point in far)))
         scene.notes.append(f"Too slow for these axes, and each under {_NEGLIGIBLE:.1%} of the time: {names}.")

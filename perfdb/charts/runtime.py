@@ -7,5 +7,5 @@ from perfdb.cache import cached
 
 def runtime() -> str:
     """Vega, Vega-Lite and vega-embed in one."""
-    name = f"vega-{vl_convert.__version__}.js"
-    return cached(name, lambda: vl_convert.javascript_bundle(None, None).encode()).decode()
+    release = vl_convert.__version__  # type: ignore[attr-defined]
+    return cached(f"vega-{release}.js", lambda: vl_convert.javascript_bundle().encode()).decode()  # type: ignore[call-arg]

@@ -11,9 +11,7 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?")
 
 
-def draw(
-    records: list[dict[str, Any]], metric: str, against: str, key: str | None, notes: list[str]
-) -> alt.FacetChart:
+def draw(records: list[dict[str, Any]], metric: str, against: str, key: str | None, notes: list[str]) -> alt.FacetChart:
     """Each record has a `name`, an `x` as text, a `series`, and the `mean`, `min` and `max` of its runs."""
     x: dict[str, Any] = {
         "field": "x",
@@ -34,10 +32,7 @@ def draw(
         x["axis"] = {"title": against, "format": ".3~s" if values[-1] >= 1e4 else "~g", "labelOverlap": True}
         x["axis"] |= {"values": values} if len(values) <= 8 else {}
     elif all(_DATE.fullmatch(record["x"]) for record in records):
-        records = [
-            record | {"x": record["x"].replace(" ", "T") + "Z" * (len(record["x"]) > 10)}
-            for record in records
-        ]
+        records = [record | {"x": record["x"].replace(" ", "T") + "Z" * (len(record["x"]) > 10)} for record in records]
         x = {
             "field": "x",
             "type": "temporal",
@@ -55,8 +50,8 @@ def draw(
     spread = alt.FacetedEncoding(x=x, color=color, y=y | {"field": "min"}, y2={"field": "max"})
     means = alt.FacetedEncoding(x=x, color=color, y=y | {"field": "mean"}, tooltip=tooltip)
     layers = [
-        alt.Chart(mark={"type": "rule", "opacity": 0.6}, encoding=spread),
-        alt.Chart(mark={"type": "line", "point": True}, encoding=means),
+        alt.Chart(mark=alt.MarkDef("rule", opacity=0.6), encoding=spread),
+        alt.Chart(mark=alt.MarkDef("line", point=True), encoding=means),
     ]
     header = {
         "title": None,

@@ -21,6 +21,9 @@ def main() -> None:
     except PerfdbError as error:
         say(f"error: {error}")
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        say(f"error: {error}; check for free space and permissions")
+        sys.exit(1)
     except MemoryError:
         say("error: out of memory; select fewer runs or metrics")
         sys.exit(1)

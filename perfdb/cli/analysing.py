@@ -50,9 +50,7 @@ def roofline(
     ] = None,
     time: Annotated[Literal["ncu", "calltree"], Option(help="Whose time the rates use.")] = "ncu",
     together: Annotated[bool, Option("--together", help="All levels in one plot, not a panel each.")] = False,
-    issued: Annotated[
-        bool, Option("--issued", help="Mark each point's rate of issued instructions.")
-    ] = False,
+    issued: Annotated[bool, Option("--issued", help="Mark each point's rate of issued instructions.")] = False,
     walls: Annotated[bool, Option("--walls", help="Add the global and shared memory walls.")] = False,
     ceiling: Annotated[
         list[str] | None, Option(metavar="ROOF=VALUE", help="Another roof for this chart, such as dram=25.9.")

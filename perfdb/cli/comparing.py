@@ -25,12 +25,8 @@ def compare(
     ] = None,
     region: Region = None,
     check: Annotated[bool, Option("--check", help="Exit with 1 if anything is slower in B.")] = False,
-    threshold: Annotated[
-        float, Option(min=0, metavar="PCT", help="A change is more than this many percent,")
-    ] = 5,
-    floor: Annotated[
-        float, Option(min=0, metavar="US", help="and more than this many microseconds a launch.")
-    ] = 1,
+    threshold: Annotated[float, Option(min=0, metavar="PCT", help="A change is more than this many percent,")] = 5,
+    floor: Annotated[float, Option(min=0, metavar="US", help="and more than this many microseconds a launch.")] = 1,
     fold: Fold = False,
     format: Format = "table",
     db: Db = None,
@@ -42,9 +38,7 @@ def compare(
     from perfdb.commands.compare import comparison
     from perfdb.layouts import comparison_markdown, comparison_table
 
-    result = comparison(
-        a, b, by=by, time=time, region=region, threshold=threshold, floor=floor, fold=fold, db=db
-    )
+    result = comparison(a, b, by=by, time=time, region=region, threshold=threshold, floor=floor, fold=fold, db=db)
     if format == "markdown":
         write(comparison_markdown(result))
     else:
@@ -58,9 +52,7 @@ def compare(
 
 def stats(
     metric: Metric,
-    key: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Group runs by this metadata. Repeatable.")
-    ] = None,
+    key: Annotated[list[str] | None, Option(metavar="NAME", help="Group runs by this metadata. Repeatable.")] = None,
     by: By = "region",
     run: Runs = None,
     where: Where = None,
@@ -80,9 +72,7 @@ def stats(
 
 def trend(
     metric: Metric,
-    against: Annotated[
-        str, Option(metavar="KEY", help="Metadata for the x axis, or loaded_at.")
-    ] = "loaded_at",
+    against: Annotated[str, Option(metavar="KEY", help="Metadata for the x axis, or loaded_at.")] = "loaded_at",
     output: Chart = Path("trend.html"),
     key: Annotated[str | None, Option(metavar="NAME", help="A line for each value of this metadata.")] = None,
     by: By = "region",
@@ -98,15 +88,11 @@ def trend(
     """
     from perfdb.commands.trend import trend
 
-    trend(
-        metric, against, output=output, key=key, by=by, run=run, where=where, region=region, fold=fold, db=db
-    )
+    trend(metric, against, output=output, key=key, by=by, run=run, where=where, region=region, fold=fold, db=db)
 
 
 def report(
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="An .html file.")] = Path(
-        "report.html"
-    ),
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="An .html file.")] = Path("report.html"),
     run: Runs = None,
     where: Where = None,
     fold: Fold = False,

@@ -75,19 +75,15 @@ def profile(
     calltree: Annotated[
         Literal["auto", "caliper", "nsys", "none"], Option(help="The tool for the call-tree pass.")
     ] = "auto",
-    launcher: Annotated[
-        str | None, Option(metavar="TEXT", help="What starts each pass, such as 'srun -n1'.")
-    ] = None,
+    launcher: Annotated[str | None, Option(metavar="TEXT", help="What starts each pass, such as 'srun -n1'.")] = None,
     ncu_args: Annotated[str | None, Option(metavar="TEXT", help="More options for ncu.")] = None,
     all_launches: Annotated[
         bool, Option("--all-launches", help="Profile every launch, not the first three of each kernel.")
     ] = False,
-    output: Annotated[
-        Path, Option("--output", "-o", metavar="FOLDER", help="Where the raw files are kept.")
-    ] = Path("perfdb-profiles"),
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Print a script for a batch job; needs no GPU.")
-    ] = False,
+    output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Where the raw files are kept.")] = Path(
+        "perfdb-profiles"
+    ),
+    dry_run: Annotated[bool, Option("--dry-run", help="Print a script for a batch job; needs no GPU.")] = False,
     db: Db = None,
 ) -> None:
     """Profile a program, load the result and diagnose it.

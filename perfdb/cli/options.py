@@ -17,12 +17,8 @@ Db = Annotated[
 Format = Annotated[Literal["table", "csv", "json", "markdown"], Option("--format", help="How to print rows.")]
 Runs = Annotated[list[str] | None, Option("--run", metavar="GLOB", help="Select runs by name. Repeatable.")]
 Where = Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="Select runs by metadata. Repeatable.")]
-Region = Annotated[
-    str | None, Option(metavar="GLOB", help="Only regions with this path or name, and those inside.")
-]
-Fold = Annotated[
-    bool, Option("--fold", help="Fold numbered ranges, such as 'Label 1' and 'Label 2', into one.")
-]
+Region = Annotated[str | None, Option(metavar="GLOB", help="Only regions with this path or name, and those inside.")]
+Fold = Annotated[bool, Option("--fold", help="Fold numbered ranges, such as 'Label 1' and 'Label 2', into one.")]
 RunName = Annotated[str | None, Option("--run", metavar="NAME", help="The run to put the files in.")]
 Tags = Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="Metadata for the run. Repeatable.")]
 By = Annotated[Literal["kernel", "region"], Option(help="One result per kernel, or per region.")]

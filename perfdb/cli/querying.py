@@ -28,9 +28,7 @@ def runs(
 
 def sql(
     query: Annotated[str | None, Argument(metavar="QUERY", help="DuckDB's SQL.")] = None,
-    file: Annotated[
-        Path | None, Option("--file", "-f", metavar="FILE", help="Read the SQL from a file.")
-    ] = None,
+    file: Annotated[Path | None, Option("--file", "-f", metavar="FILE", help="Read the SQL from a file.")] = None,
     format: Format = "table",
     db: Db = None,
 ) -> None:
@@ -63,9 +61,7 @@ def describe(
 def export(
     output: Annotated[
         Path,
-        Option(
-            "--output", "-o", metavar="FILE", help="A .csv, .parquet or .json file; with --all, a folder."
-        ),
+        Option("--output", "-o", metavar="FILE", help="A .csv, .parquet or .json file; with --all, a folder."),
     ],
     view: Annotated[str | None, Argument(metavar="VIEW", help="A view, or a table of your own.")] = None,
     run: Runs = None,

@@ -42,9 +42,7 @@ def run_pass(one: Pass) -> Outcome:
             start_new_session=True,
         )
     except OSError as error:
-        raise PerfdbError(
-            f"cannot run {one.arguments[0]}: {error.strerror}; check its name and PATH"
-        ) from error
+        raise PerfdbError(f"cannot run {one.arguments[0]}: {error.strerror}; check its name and PATH") from error
     with child, contextlib.ExitStack() as stack:
         with contextlib.suppress(ValueError):  # only the main thread can handle signals
             for number in (signal.SIGTERM, signal.SIGHUP):

@@ -12,9 +12,7 @@ from perfdb.rows import Rows, as_frame
 from perfdb.storage import database
 from perfdb.storage.location import Location, locate
 
-_ROOF = re.compile(
-    r"issue|l1|l2|dram|fp(16|32|64)|mixed|tensor_(fp(4|8|16|64)|bf16|tf32)|(l[123]|dram)_bandwidth"
-)
+_ROOF = re.compile(r"issue|l1|l2|dram|fp(16|32|64)|mixed|tensor_(fp(4|8|16|64)|bf16|tf32)|(l[123]|dram)_bandwidth")
 
 
 def ceiling_rows(
@@ -25,18 +23,12 @@ def ceiling_rows(
     with database.changing(locate(db)) if given or reset else database.reading(db) as connection:
         runs = select_runs(connection, run, where, newest=True)
         if given or reset:
-            query = (
-                f"DELETE FROM _facts.ceiling_overrides WHERE {among(runs)} AND (? OR list_contains(?, roof))"
-            )
+            query = f"DELETE FROM _facts.ceiling_overrides WHERE {among(runs)} AND (? OR list_contains(?, roof))"
             levels = [roof.removesuffix("_bandwidth") for roof in given]
             connection.execute(query, [reset, levels + [f"{level}_bandwidth" for level in levels]])
             for roof, value in given.items():
-                connection.execute(
-                    "INSERT INTO _facts.ceiling_overrides SELECT unnest(?), ?, ?", [runs, roof, value]
-                )
-        return Rows.of(
-            connection, f"FROM ceilings WHERE {among(runs)} ORDER BY run, device, unit, value DESC"
-        )
+                connection.execute("INSERT INTO _facts.ceiling_overrides SELECT unnest(?), ?, ?", [runs, roof, value])
+        return Rows.of(connection, f"FROM ceilings WHERE {among(runs)} ORDER BY run, device, unit, value DESC")
 
 
 ceilings = as_frame(ceiling_rows)

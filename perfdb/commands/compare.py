@@ -21,7 +21,10 @@ CLOCKS = {
     "cpu": "the call tree's CPU time",
 }
 _CHANGES = ("slower", "faster", "added", "missing", "unknown", "same")
-_SETTINGS = r"device|cali\.channel|(nsys|cuda)\.version|mpi\.world\.size|ncu\.(?:version|set|metrics|filters|\w+_(?:control|mode|locked))"
+_SETTINGS = (
+    r"device|cali\.channel|(nsys|cuda)\.version|mpi\.world\.size"
+    r"|ncu\.(version|set|metrics|filters|\w+_(control|mode|locked))"
+)
 
 
 @dataclass
@@ -37,14 +40,10 @@ class Comparison:
         records = self.rows.records()
         changes = Counter(record["change"] for record in records)
         ratios = [record["time_ratio"] for record in records if record["time_ratio"] is not None]
-        parts = [
-            ", ".join(f"{changes[change]} {change}" for change in _CHANGES if changes[change]) or "no rows"
-        ]
+        parts = [", ".join(f"{changes[change]} {change}" for change in _CHANGES if changes[change]) or "no rows"]
         if ratios:
             parts.append(f"median time B/A {median(ratios):.2f}")
-            parts.append(
-                f"by {CLOCKS[records[0]['clock']]}{' per launch' * (records[0]['basis'] != 'total')}"
-            )
+            parts.append(f"by {CLOCKS[records[0]['clock']]}{' per launch' * (records[0]['basis'] != 'total')}")
         return f"{self.by.capitalize()}s: {'; '.join(parts)}"
 
     @property
@@ -103,9 +102,7 @@ def compare(
     db: Location = None,
 ) -> Rows:
     """Compare B with A; each is a run, a glob or `KEY=VALUE`. With `check`, a regression raises `PerfdbError`."""
-    result = comparison(
-        a, b, by=by, time=time, region=region, threshold=threshold, floor=floor, fold=fold, db=db
-    )
+    result = comparison(a, b, by=by, time=time, region=region, threshold=threshold, floor=floor, fold=fold, db=db)
     for note in result.notes:
         messages.say(note)
     if check and result.failure:
@@ -135,13 +132,12 @@ def read_comparison(
     query = f"""
         FROM compare({", ".join(sides)}, {by_kernel}, {clock}, {float(threshold)}::DOUBLE, {float(floor)}::DOUBLE)
         WHERE {within(region)}
-        ORDER BY list_position({list(_CHANGES)}, change), abs(coalesce(b_time_s, 0) - coalesce(a_time_s, 0)) DESC, path, kernel
+        ORDER BY list_position({list(_CHANGES)}, change),
+            abs(coalesce(b_time_s, 0) - coalesce(a_time_s, 0)) DESC, path, kernel
     """
     rows = Rows.of(connection, query)
     notes = _differences(connection, a, b)
-    if not any(record["a_time_s"] for record in rows.records()) or not any(
-        r["b_time_s"] for r in rows.records()
-    ):
+    if not any(record["a_time_s"] for record in rows.records()) or not any(r["b_time_s"] for r in rows.records()):
         notes.append(
             "The two sides have no clock in common here: both need a call tree with GPU times, or both a report."
         )

@@ -17,9 +17,7 @@ def description_rows(view: str | None = None, *, db: Location = None) -> Rows:
     """List the views and macros, or explain one's columns. Works before anything is loaded."""
     public = {definition.name: definition for definition in definitions.public()}
     if view is None:
-        return Rows(
-            ["name", "description"], [(one.name + one.parameters, one.description) for one in public.values()]
-        )
+        return Rows(["name", "description"], [(one.name + one.parameters, one.description) for one in public.values()])
     if view in public and public[view].kind != "VIEW":
         macro = public[view]
         return Rows(

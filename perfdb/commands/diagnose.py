@@ -34,9 +34,7 @@ def diagnosis(
         notes = open_questions(connection, runs, found)
     place = found.columns.index("kernel_rank")
     shown = [row for row in found.rows if top is None or row[place] <= top]
-    if hidden := sum(
-        record["kind"] == "class" and record["kernel_rank"] > (top or 1e9) for record in found.records()
-    ):
+    if hidden := sum(record["kind"] == "class" and record["kernel_rank"] > (top or 1e9) for record in found.records()):
         notes.insert(0, f"{messages.counted(hidden, 'more kernel')}: raise --top, or query `findings`")
     return Rows(found.columns, shown), notes
 
@@ -85,9 +83,7 @@ def open_questions(connection: DuckDBPyConnection, runs: list[str], found: Rows)
             f"({messages.listed(names, 3)}): without throughput and tensor counters, matrix products only look idle."
         )
     if any(record["sampled"] and record["clock"] == "ncu" for record in found.records()):
-        notes.append(
-            "Only a sample was profiled and no call tree timed the rest: times and ranks are the sample's."
-        )
+        notes.append("Only a sample was profiled and no call tree timed the rest: times and ranks are the sample's.")
     unused = () if undetermined else ("tensor",)
     ignored = (
         "fp64",

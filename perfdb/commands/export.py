@@ -78,23 +78,17 @@ def _export_view(
         cells = ", ".join(map(_csv_column, relation.columns, map(str, relation.types)))
         query = f"SELECT {cells} FROM ({query})"
     with files.replacing(output) as draft:
-        ((count,),) = connection.execute(
-            f"COPY ({query}) TO {literal(str(draft))} ({_FORMATS[suffix]})"
-        ).fetchall()
+        ((count,),) = connection.execute(f"COPY ({query}) TO {literal(str(draft))} ({_FORMATS[suffix]})").fetchall()
     messages.say(f"Wrote {messages.counted(count, 'row')} to {output}")
 
 
 def _widened(connection: DuckDBPyConnection, view: str, query: str, columns: list[str]) -> str:
     name = "key" if "key" in columns else "metric"
     if name not in columns or "value" not in columns:
-        raise UsageError(
-            f"--wide needs a view with a row per metric, such as kernel_metrics; {view} is wide already"
-        )
+        raise UsageError(f"--wide needs a view with a row per metric, such as kernel_metrics; {view} is wide already")
     keys = ", ".join(identifier(column) for column in columns if column not in _PER_METRIC and column != name)
     numbers = f"FROM ({query}) WHERE value IS NOT NULL"
-    connection.execute(
-        f"CREATE TEMP TABLE wide AS PIVOT ({numbers}) ON {name} USING any_value(value) GROUP BY {keys}"
-    )
+    connection.execute(f"CREATE TEMP TABLE wide AS PIVOT ({numbers}) ON {name} USING any_value(value) GROUP BY {keys}")
     return "FROM temp.wide"
 
 
@@ -105,17 +99,13 @@ def _csv_column(name: str, kind: str) -> str:
         return f"to_json({column}) AS {title}"
     if kind != "VARCHAR":
         return f"{column} AS {title}"
-    is_formula = (
-        f"regexp_matches({column}, {literal(FORMULA)}) AND NOT regexp_full_match({column}, {literal(NUMBER)})"
-    )
+    is_formula = f"regexp_matches({column}, {literal(FORMULA)}) AND NOT regexp_full_match({column}, {literal(NUMBER)})"
     return f"CASE WHEN {is_formula} THEN '''' || {column} ELSE {column} END AS {title}"
 
 
 def _export_all(connection: DuckDBPyConnection, runs: list[str], folder: Path) -> None:
     """Each `VIEW/run=NAME/` is swapped in whole, so that exporting new runs adds to an earlier export."""
-    views = {
-        one.name: connection.view(one.name).columns for one in definitions.public() if one.kind == "VIEW"
-    }
+    views = {one.name: connection.view(one.name).columns for one in definitions.public() if one.kind == "VIEW"}
     draft = folder / f".draft-{os.urandom(4).hex()}"
     parquet = _FORMATS[".parquet"]
     try:
@@ -129,9 +119,7 @@ def _export_all(connection: DuckDBPyConnection, runs: list[str], folder: Path) -
                     continue
                 for first in range(0, len(runs), _RUNS_PER_COPY):  # DuckDB buffers each open partition
                     query = f"FROM {view} WHERE {among(runs[first : first + _RUNS_PER_COPY])}"
-                    connection.execute(
-                        f"COPY ({query}) TO {literal(str(draft))} ({parquet}, PARTITION_BY (run))"
-                    )
+                    connection.execute(f"COPY ({query}) TO {literal(str(draft))} ({parquet}, PARTITION_BY (run))")
                     _move_in(draft, folder / view)
                 progress.advance(1 / len(views))
     except OSError as error:

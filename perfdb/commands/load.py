@@ -39,8 +39,9 @@ def load(
     given = [Path(one) for path in paths for one in ([path] if isinstance(path, str | os.PathLike) else path)]
     if not given or (run is not None and not run.strip()):
         raise UsageError("load needs at least one path, and --run a name")
+    settings = Settings(pairs(tag, "--tag"), gpu, replace, ranks)
     found = grouping.survey([path.expanduser() for path in given], run, ranks=ranks)
-    loader = _Loader(locate(db), Settings(pairs(tag, "--tag"), gpu, replace, ranks), found.failures)
+    loader = _Loader(locate(db), settings, found.failures)
     known, unknown = loader.sort_out(found.plans)
     options = Options(tuple(many(metrics)), partial)
     with Progress("Loading") as progress, parsing(unknown, options, progress.advance) as parsed:
@@ -52,9 +53,7 @@ def load(
     return loader.runs
 
 
-def _batches(
-    known: list[Parsed], parsed: Iterator[Parsed], failures: list[PerfdbError]
-) -> Iterator[list[Parsed]]:
+def _batches(known: list[Parsed], parsed: Iterator[Parsed], failures: list[PerfdbError]) -> Iterator[list[Parsed]]:
     batch, values, began = known, 0, time.monotonic()
     for one in parsed:
         if one.error and not one.plan.searched:

@@ -39,15 +39,13 @@ GROUP BY ALL
 """
 
 
-def summary(
-    connection: DuckDBPyConnection, batch: Sequence[Parsed], placements: Sequence[Placement]
-) -> list[str]:
+def summary(connection: DuckDBPyConnection, batch: Sequence[Parsed], placements: Sequence[Placement]) -> list[str]:
     runs = [placement.run for placement in placements if placement.fresh]
     if not runs:
         return []
     matched = connection.execute(_MATCHED.format(among(runs))).fetchall()
     kernels = {run: facts for run, *facts in connection.execute(_KERNELS.format(among(runs))).fetchall()}
-    lines = []
+    lines: list[str] = []
     for parsed, placement in zip(batch, placements, strict=True):
         if placement.fresh:
             lines += _files(parsed, placement)
@@ -63,7 +61,7 @@ def _files(parsed: Parsed, placement: Placement) -> Iterator[str]:
     names = [source.path.name for source in placement.fresh]
     yield f"{_VERBS[placement.action]} {placement.run}: {messages.listed(names).replace(', ', ' + ')}"
     for source in placement.stale:
-        yield f"  left out {source.path.name}, which has not changed; if it is current, load it with --run {placement.run}"
+        yield f"  left out {source.path.name}, which has not changed; to pair it, load it with --run {placement.run}"
     for source in placement.fresh:
         yield from (f"  {source.path.name} {warning}" for warning in parsed.contents[source.path].warnings)
 

@@ -60,25 +60,19 @@ def profile(
     if calltree == "auto" and any(map(_uses_caliper, words[:4])):
         calltree = "caliper"
     if calltree == "caliper" and "%" in job.stem:
-        raise UsageError(
-            f"Caliper cannot write into {folder.parent}, since it expands %; choose another with -o"
-        )
+        raise UsageError(f"Caliper cannot write into {folder.parent}, since it expands %; choose another with -o")
     if dry_run:
         options = [
             f"--run={name}",
             f"--db={locate(db).absolute()}",
             *(f"--tag={key}={value}" for key, value in tags.items()),
         ]
-        return batch_script(
-            job, calltree, wanted_metrics(purpose, None)[0], options + ["--ranks"] * bool(launcher)
-        )
+        return batch_script(job, calltree, wanted_metrics(purpose, None)[0], options + ["--ranks"] * bool(launcher))
 
     if not job.launcher and not shutil.which("ncu"):
         raise PerfdbError("ncu is not on PATH; install Nsight Compute, or load your cluster's CUDA module")
     if not job.launcher and not shutil.which(words[0]):
-        raise PerfdbError(
-            f"{words[0]} is not a program on PATH; give its path, as in ./{Path(words[0]).name}"
-        )
+        raise PerfdbError(f"{words[0]} is not a program on PATH; give its path, as in ./{Path(words[0]).name}")
     name = _free_run_name(name, db)
     metrics = _checked_metrics(job, purpose)
     try:
@@ -152,18 +146,13 @@ def _checked_metrics(job: Job, purpose: str | None) -> list[str]:
         said = (done.stdout + done.stderr).strip().splitlines()
         known = failures.explain([line for line in said if line.startswith("==")], 0)
         raise PerfdbError(
-            known
-            or f"ncu finds no GPU to profile ({said[-1] if said else 'no message'}); run this on a GPU node"
+            known or f"ncu finds no GPU to profile ({said[-1] if said else 'no message'}); run this on a GPU node"
         )
     if unknown := [name for name in job.extra_metrics if not is_offered(name, offered)]:
-        raise PerfdbError(
-            f"this GPU has no metric {messages.listed(unknown)}; `ncu --query-metrics` lists its own"
-        )
+        raise PerfdbError(f"this GPU has no metric {messages.listed(unknown)}; `ncu --query-metrics` lists its own")
     metrics, lacking = wanted_metrics(purpose, offered)
     if lacking:
-        messages.say(
-            f"This GPU or ncu does not offer {messages.listed(lacking)}; what needs them will be unknown"
-        )
+        messages.say(f"This GPU or ncu does not offer {messages.listed(lacking)}; what needs them will be unknown")
     return metrics
 
 

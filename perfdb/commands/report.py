@@ -54,9 +54,7 @@ def report(
         totals = Rows.of(connection, _SUMMARY.format(runs=among(chosen)), [chosen])
         summary = Table("summary", "Summary", totals, layouts.with_units(totals.without_empty_columns()))
         if len(runs) < len(chosen):
-            summary.notes.append(
-                f"The other sections show the last {len(runs)} runs; choose others with --run."
-            )
+            summary.notes.append(f"The other sections show the last {len(runs)} runs; choose others with --run.")
             messages.say(summary.notes[0])
         nodes = read_tree(connection, runs, [])
         sampled = ["* Not all launches were profiled."] * any(node["sampled"] for node in nodes.records())
@@ -85,22 +83,14 @@ def _figure(connection: DuckDBPyConnection, runs: list[str], model: str) -> Figu
 def _findings(connection: DuckDBPyConnection, runs: list[str]) -> Table:
     found = read_findings(connection, runs)
     columns = ["run"] * (len(runs) > 1) + ["region", "kernel", "finding", "saving_ns", "evidence", "advice"]
-    notes = (
-        open_questions(connection, runs, found)
-        if found.rows
-        else ["No kernel was profiled with Nsight Compute."]
-    )
-    return Table(
-        "findings", "Findings", found, layouts.with_units(found.pick(*columns)), _paths(found), notes
-    )
+    notes = open_questions(connection, runs, found) if found.rows else ["No kernel was profiled with Nsight Compute."]
+    return Table("findings", "Findings", found, layouts.with_units(found.pick(*columns)), _paths(found), notes)
 
 
 def _comparison(connection: DuckDBPyConnection, a: str, b: str) -> Table:
     result = read_comparison(connection, [a], [b])
     notes = [f"A is {a}; B is {b}. {result.verdict}.", *result.notes]
-    return Table(
-        "comparison", "Comparison", result.rows, layouts.comparison_table(result), _paths(result.rows), notes
-    )
+    return Table("comparison", "Comparison", result.rows, layouts.comparison_table(result), _paths(result.rows), notes)
 
 
 def _paths(rows: Rows) -> list[list[str]]:

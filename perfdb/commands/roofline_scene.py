@@ -38,9 +38,7 @@ MODELS = {
         "Performance (warp GIPS)",
         "",
     ),
-    "flop": _Model(
-        "FLOP roofline", "gflops", "GFLOP/s", "FLOPs per byte", "Performance (GFLOP/s)", "_bandwidth"
-    ),
+    "flop": _Model("FLOP roofline", "gflops", "GFLOP/s", "FLOPs per byte", "Performance (GFLOP/s)", "_bandwidth"),
 }
 
 
@@ -56,21 +54,15 @@ class Request:
     walls: bool = False
 
 
-def read_scene(
-    connection: DuckDBPyConnection, runs: list[str], request: Request
-) -> tuple[Scene, list[str], Rows]:
+def read_scene(connection: DuckDBPyConnection, runs: list[str], request: Request) -> tuple[Scene, list[str], Rows]:
     """The scene, advice for the terminal on collecting what it lacks, and the numbers behind it."""
-    surveys = connection.execute(
-        f"SELECT run FROM _facts.files WHERE {among(runs)} AND role = 'survey'"
-    ).fetchall()
+    surveys = connection.execute(f"SELECT run FROM _facts.files WHERE {among(runs)} AND role = 'survey'").fetchall()
     name = request.model or ("flop" if surveys else "instruction")
     reader = _Reader(connection, runs, request, name)
     scene = reader.scene()
     advice = []
     if reader.lacks_counts or name == "flop":
-        ignored = [
-            extra for extra in gaps.EXTRAS if not (request.walls if "intensity" in extra else request.issued)
-        ]
+        ignored = [extra for extra in gaps.EXTRAS if not (request.walls if "intensity" in extra else request.issued)]
         advice += gaps.missing_metrics(connection, runs, [name], ignored)
     if not scene.roofs:
         advice += gaps.missing_roofs(connection, runs)
@@ -195,9 +187,7 @@ class _Reader:
             FROM _derived.kernel_counts AS counts JOIN _derived.kernel_labels USING (run, name_id)
             UNION ALL SELECT run, path, kernel, 1 FROM _derived.loop_sums
         """
-        for run, path, kernel, launches in self._connection.execute(
-            f"FROM ({query}) WHERE {self._chosen}"
-        ).fetchall():
+        for run, path, kernel, launches in self._connection.execute(f"FROM ({query}) WHERE {self._chosen}").fetchall():
             if not launches:
                 self._left_out["Not profiled by Nsight Compute"].append(printable(kernel))
             elif (run, tuple(path), None if by_region else kernel) not in present:
@@ -243,21 +233,16 @@ class _Reader:
             "estimated": "with L2 at the SM clock",
         }
         sources = {
-            "nominal" if self._clock and ceiling["source"] != "user" else ceiling["source"]
-            for ceiling in ceilings
+            "nominal" if self._clock and ceiling["source"] != "user" else ceiling["source"] for ceiling in ceilings
         }
         first = [*map(printable, devices), f"time from {' and '.join(clocks)}"]
-        first += [f"roofs {', '.join(text for source, text in origins.items() if source in sources)}"] * bool(
-            sources
-        )
+        first += [f"roofs {', '.join(text for source, text in origins.items() if source in sources)}"] * bool(sources)
         first += ["dot area grows with time"] + ["ticks mark issued instructions"] * self._request.issued
         substitutes = sorted({name for record in records for name in record.get("substitutes", ())})
-        second = [
-            f"from substitute metrics: {', '.join(name for name in substitutes if name != 'full_warps')}"
-        ] * bool(substitutes)
-        second += ["issued instructions stand in for thread instructions / 32"] * (
-            "full_warps" in substitutes
+        second = [f"from substitute metrics: {', '.join(name for name in substitutes if name != 'full_warps')}"] * bool(
+            substitutes
         )
+        second += ["issued instructions stand in for thread instructions / 32"] * ("full_warps" in substitutes)
         second += ["L1 and L2 count returned data only"] * any(
             record.get("cache_traffic") == "returned" for record in records
         )

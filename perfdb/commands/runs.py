@@ -35,9 +35,7 @@ def run_rows(run: Many = None, *, where: Pairs = None, all_keys: bool = False, d
         """
         keys = connection.execute(query, [all_keys, len(listed.rows), _INCIDENTAL]).fetchall()
     names = [f"{key} (metadata)" if key in listed.columns else key for key, _ in keys]
-    return Rows(
-        listed.columns + names, [(*row, *(values.get(row[0]) for _, values in keys)) for row in listed.rows]
-    )
+    return Rows(listed.columns + names, [(*row, *(values.get(row[0]) for _, values in keys)) for row in listed.rows])
 
 
 runs = as_frame(run_rows)

@@ -10,13 +10,9 @@ from perfdb.errors import PerfdbError
 from perfdb.storage.quoting import literal
 
 
-def select_runs(
-    connection: DuckDBPyConnection, run: Many, where: Pairs, *, newest: bool = False
-) -> list[str]:
+def select_runs(connection: DuckDBPyConnection, run: Many, where: Pairs, *, newest: bool = False) -> list[str]:
     """The runs that match any of `run` and all of `where`. With neither, all of them or the `newest`."""
-    stored = [
-        name for (name,) in connection.execute("SELECT run FROM _facts.runs ORDER BY run_number").fetchall()
-    ]
+    stored = [name for (name,) in connection.execute("SELECT run FROM _facts.runs ORDER BY run_number").fetchall()]
     if not stored:
         raise PerfdbError("the database has no runs; add some with `perfdb load`")
     selections, conditions = many(run), pairs(where, "--where")
@@ -25,9 +21,7 @@ def select_runs(
         return stored[-1:]
     chosen = [] if selections else stored
     for selection in selections:
-        matching = (
-            {selection} if selection in stored else _column(connection, "FROM selected_runs(?)", selection)
-        )
+        matching = {selection} if selection in stored else _column(connection, "FROM selected_runs(?)", selection)
         if not matching:
             raise PerfdbError(f"no run matches {selection}; there are {messages.listed(stored[::-1])}")
         chosen += [name for name in stored if name in matching and name not in chosen]

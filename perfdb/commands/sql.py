@@ -24,11 +24,12 @@ def sql(
     query: str | None = None, params: Any = None, *, file: PathLike | None = None, db: Location = None
 ) -> pandas.DataFrame:
     """Run SQL and return its last statement's rows. `params` fill `?` or `$name`."""
-    with _executed(query, params, file, db) as relation:
-        if relation is not None:
-            return relation.df()
     import pandas
 
+    with _executed(query, params, file, db) as relation:
+        if relation is not None:
+            frame: pandas.DataFrame = relation.df()
+            return frame
     return pandas.DataFrame()
 
 
@@ -38,8 +39,7 @@ def sql_rows(query: str | None, file: PathLike | None, db: Location) -> Rows | N
             return None
         # DuckDB needs pytz to hand such times to Python.
         shown = [
-            f"#{at}::VARCHAR" if "TIME ZONE" in str(kind) else f"#{at}"
-            for at, kind in enumerate(relation.types, 1)
+            f"#{at}::VARCHAR" if "TIME ZONE" in str(kind) else f"#{at}" for at, kind in enumerate(relation.types, 1)
         ]
         as_text = relation.project(", ".join(shown)) if any("::" in column for column in shown) else relation
         return Rows(relation.columns, as_text.fetchall())

@@ -39,10 +39,7 @@ def read_stats(
 ) -> Rows:
     keys = list(dict.fromkeys(keys))
     known = {
-        key
-        for (key,) in connection.execute(
-            f"SELECT DISTINCT key FROM run_metadata WHERE {among(runs)}"
-        ).fetchall()
+        key for (key,) in connection.execute(f"SELECT DISTINCT key FROM run_metadata WHERE {among(runs)}").fetchall()
     }
     for key in set(keys) - known - {"loaded_at"}:
         raise PerfdbError(f"no selected run has the metadata {key}; `perfdb runs --all` lists theirs")
@@ -58,7 +55,5 @@ def read_stats(
         f" WHERE {within(region)} ORDER BY {', '.join(order)}",
     )
     if not rows.rows:
-        raise PerfdbError(
-            unknown_metric(connection, runs, metric) + (f"; or no region is {region}" if region else "")
-        )
+        raise PerfdbError(unknown_metric(connection, runs, metric) + (f"; or no region is {region}" if region else ""))
     return rows

@@ -64,18 +64,14 @@ def read_tree(
     query = f"FROM _derived.tree_rows WHERE {among(runs)} AND {kinds} AND {within(region)} ORDER BY node_id, path, name"
     found = Rows.of(connection, query)
     if not found.rows:
-        raise PerfdbError(
-            f"no region matches {region}; `perfdb tree` shows them" if region else "the run has no tree"
-        )
+        raise PerfdbError(f"no region matches {region}; `perfdb tree` shows them" if region else "the run has no tree")
     nodes: dict[Node, dict[str, dict[str, Any]]] = defaultdict(dict)
     for record in sorted(found.records(), key=lambda record: runs.index(record["run"])):
-        nodes[tuple(record["path"]), record["kind"], record["signature"] or record["name"]][record["run"]] = (
-            record
-        )
+        nodes[tuple(record["path"]), record["kind"], record["signature"] or record["name"]][record["run"]] = record
     for name in metrics:
         if name not in found.columns:
             _add_metric(connection, runs, name, nodes)
-    for path in {path[:length] for path, _, _ in nodes for length in range(len(path))}:
+    for path in {below[:length] for below, _, _ in nodes for length in range(len(below))}:
         nodes.setdefault((path, "region", path[-1] if path else "(root)"), {})
 
     columns = [(name, run) for name in metrics or _DEFAULT_METRICS for run in runs]

@@ -58,18 +58,14 @@ def trend(
         for row, record in zip(rows.rows, rows.records(), strict=True)
     ]
     notes = [f"Runs without {against} are left out."] * any(record["x"] is None for record in records)
-    notes += ["Some values are of a sample of the launches."] * any(
-        record["sampled"] for record in rows.records()
-    )
+    notes += ["Some values are of a sample of the launches."] * any(record["sampled"] for record in rows.records())
     sizes: Counter[str] = Counter()
     for record in records:
         sizes[record["name"]] += abs(record["mean"])
     shown = [name for name, size in sizes.most_common(_MOST_PLOTS) if size or len(sizes) == 1]
     if len(shown) < len(sizes):
         notes.append(f"The {len(shown)} largest of {len(sizes):,}; choose others with --region.")
-    plotted = [
-        r | {"order": shown.index(r["name"])} for r in records if r["name"] in shown and r["x"] is not None
-    ]
+    plotted = [r | {"order": shown.index(r["name"])} for r in records if r["name"] in shown and r["x"] is not None]
     with chart_output.unchecked():
         chart = draw(plotted, metric, against, key, notes)
     if output:

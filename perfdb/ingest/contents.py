@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import IO
 
+from perfdb.errors import PerfdbError
 from perfdb.loaders.profile import Profile
 
 _CELLS_IN_MEMORY = 5_000_000
@@ -26,9 +27,12 @@ class Contents:
         self.cells += part.cells
         if self.cells <= _CELLS_IN_MEMORY:
             self._held.append(part)
-        else:
+            return
+        try:
             self._spool = self._spool or tempfile.TemporaryFile()  # noqa: SIM115 - it lasts as long as this does
             pickle.dump(part, self._spool, pickle.HIGHEST_PROTOCOL)
+        except OSError as error:
+            raise PerfdbError(f"cannot write a temporary file: {error.strerror}; free space, or set TMPDIR") from error
 
     def __iter__(self) -> Iterator[Profile]:
         yield from self._held

@@ -62,9 +62,7 @@ def survey(paths: Sequence[Path], run: str | None, *, ranks: bool) -> Survey:
                 if source:
                     origins.setdefault(source, searched)
     exported = {source.path.with_suffix("") for source in origins if source.format is formats.NSYS_SQLITE}
-    sources = [
-        s for s in origins if s.format is not formats.NSYS_REPORT or s.path.with_suffix("") not in exported
-    ]
+    sources = [s for s in origins if s.format is not formats.NSYS_REPORT or s.path.with_suffix("") not in exported]
     if run and sources:
         found.plans = [Plan(run, sources, is_named=True)]
     elif sources:
@@ -85,9 +83,7 @@ def _walk(folder: Path, found: Survey) -> Iterator[Path]:
         yield from (path for path in paths if path.is_file())
 
 
-def _group(
-    sources: list[Source], origins: dict[Source, Path | None], spoiled: set[Path], *, ranks: bool
-) -> list[Plan]:
+def _group(sources: list[Source], origins: dict[Source, Path | None], spoiled: set[Path], *, ranks: bool) -> list[Plan]:
     by_folder: dict[Path, list[Source]] = defaultdict(list)
     for source in sources:
         by_folder[source.path.parent].append(source)

@@ -1,7 +1,6 @@
 """Parses the files of planned runs, and fingerprints them."""
 
 import contextlib
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -68,8 +67,7 @@ def parsing(
                 if isinstance(result, Exception):
                     parsed.error = parsed.error or about(path, result)
                 else:
-                    with _blaming(Path(tempfile.gettempdir()), parsed):
-                        parsed.contents.setdefault(path, Contents()).add(result)
+                    parsed.contents.setdefault(path, Contents()).add(result)
                 advance(size / total)
             for path, contents in parsed.contents.items():
                 _name_metric_list(contents, options)

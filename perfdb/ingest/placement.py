@@ -78,22 +78,16 @@ class Catalog:
             placement = self._among_kin(plan, sources, digests, replace=replace)
         held = self.runs[placement.run].files if placement.action == "added" else []
         if ranks:
-            placement.fresh = with_ranks(
-                placement.fresh, {(stored.role, stored.rank or 0) for stored in held}
-            )
+            placement.fresh = with_ranks(placement.fresh, {(stored.role, stored.rank or 0) for stored in held})
         _check_one_tree(placement, held)
         return placement
 
-    def _among_kin(
-        self, plan: Plan, sources: list[Source], digests: Mapping[Path, str], *, replace: bool
-    ) -> Placement:
+    def _among_kin(self, plan: Plan, sources: list[Source], digests: Mapping[Path, str], *, replace: bool) -> Placement:
         kin = self._kin(plan, set(digests.values()))
         if not kin:
             return Placement(self.free_name(plan.name), plan.name, "created", sources)
         # Naming a file for a run is how the user says that it is not stale.
-        holders = {
-            f.digest: run for run in kin for f in run.files if not (plan.is_named and f.role == "stale")
-        }
+        holders = {f.digest: run for run in kin for f in run.files if not (plan.is_named and f.role == "stale")}
         fresh = [source for source in sources if digests[source.path] not in holders]
         if not fresh:
             holder = max((holders[digest] for digest in digests.values()), key=lambda run: run.number)
@@ -117,9 +111,7 @@ class Catalog:
             names = family | ({plan.name} & self.runs.keys())
         else:
             moved = family.intersection(*(self._index["digest", digest] for digest in digests))
-            nearby = set[str]().union(
-                *(self._index["origin", _origin(stored_name(s.path))] for s in plan.sources)
-            )
+            nearby = set[str]().union(*(self._index["origin", _origin(stored_name(s.path))] for s in plan.sources))
             names = moved | {name for name in nearby if _may_continue(self.runs[name], plan)}
         return sorted((self.runs[name] for name in names), key=lambda run: run.number)
 

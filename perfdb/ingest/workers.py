@@ -87,7 +87,7 @@ def _work(tasks: Sequence[Callable[[], object]], descriptor: int, inherited: lis
         os._exit(0)
 
 
-def _receive(pipe: IO[bytes]) -> T | BadProfile:  # type: ignore[type-var]
+def _receive(pipe: IO[bytes]) -> T | BadProfile:
     try:
         result: T = pickle.load(pipe)
     except (EOFError, pickle.UnpicklingError):

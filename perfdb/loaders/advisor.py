@@ -27,17 +27,13 @@ def read(path: Path, options: Options) -> Profile:
     if _LOOP in content:
         # A [child] row is one version of the loop above it, whose counts include it.
         loops = [(line, row) for line, row in _table(content, _LOOP) if not row[_LOOP].startswith("[child]")]
-        printed = [
-            [next((row[t] for t in titles if t in row), "") for titles in _QUANTITIES] for _, row in loops
-        ]
+        printed = [[next((row[t] for t in titles if t in row), "") for titles in _QUANTITIES] for _, row in loops]
         numbers = _numbers([cell for cells in printed for cell in cells])
         for position, ((line, row), cells) in enumerate(zip(loops, printed, strict=True)):
             values = [_quantity(numbers, cell, line) for cell in cells]
             builder.add(shapes.CpuLoops(position, row[_LOOP], row.get("Data Types"), *values))
     else:
-        roofs = [
-            (line, row) for line, row in _table(content, "Bandwidth") if row.get("TargetDevice") != "GPU"
-        ]
+        roofs = [(line, row) for line, row in _table(content, "Bandwidth") if row.get("TargetDevice") != "GPU"]
         numbers = _numbers([row["Bandwidth"] for _, row in roofs])
         for line, row in roofs:
             if per_second := _quantity(numbers, row["Bandwidth"], line):

@@ -52,13 +52,9 @@ class Export:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         self.builder = Builder()
-        self._tables = {
-            name for (name,) in self._query("SELECT name FROM sqlite_master WHERE type = 'table'")
-        }
+        self._tables = {name for (name,) in self._query("SELECT name FROM sqlite_master WHERE type = 'table'")}
         if "StringIds" not in self._tables:
-            raise BadProfile(
-                "is a SQLite file, but not from Nsight Systems; give the output of `nsys export`"
-            )
+            raise BadProfile("is a SQLite file, but not from Nsight Systems; give the output of `nsys export`")
         self._string = cache(self._look_up)
 
     def read_cpu_side(self) -> None:
@@ -120,9 +116,7 @@ class Export:
 
     def _ranges(self) -> Iterator[shapes.Ranges]:
         timed = self._tables & {"NVTX_EVENTS", f"{_CUPTI}RUNTIME", f"{_CUPTI}KERNEL"}
-        last_ns = cache(
-            lambda: max(self._query(f"SELECT max(end) FROM {t}").fetchone()[0] or 0 for t in timed)
-        )
+        last_ns = cache(lambda: max(self._query(f"SELECT max(end) FROM {t}").fetchone()[0] or 0 for t in timed))
         payload = ", ".join(self._column("NVTX_EVENTS", name) for name in _PAYLOADS)
         rows = self._query(
             f"SELECT eventType, {_THREAD}, start, end, text, {self._column('NVTX_EVENTS', 'textId')},"

@@ -34,16 +34,11 @@ class Numbers:
             elif point and "." in bare:
                 grouped = text
         if len(evidence) > 1:
-            raise BadProfile(
-                f"mixes decimal points ({evidence[False]}) and commas ({evidence[True]}); export it again"
-            )
+            raise BadProfile(f"mixes decimal points ({evidence[False]}) and commas ({evidence[True]}); export it again")
         if grouped and not evidence:
-            raise BadProfile(
-                f"has {grouped}, which may be a decimal or thousands; export it again with LC_ALL=C"
-            )
-        self._pattern, self._marks = (
-            (_WITH_COMMA, str.maketrans(",", ".", ".")) if True in evidence else (_WITH_POINT, {44: None})
-        )
+            raise BadProfile(f"has {grouped}, which may be a decimal or thousands; export it again with LC_ALL=C")
+        self._pattern = _WITH_COMMA if True in evidence else _WITH_POINT
+        self._marks = str.maketrans(",", ".", ".") if True in evidence else str.maketrans("", "", ",")
 
     def read(self, text: str) -> float | int | str | None:
         """None for the ways of saying "unknown"; the text itself if it is no number."""

@@ -56,9 +56,7 @@ class Profile:
     @property
     def cells(self) -> int:
         """Roughly how many values it holds."""
-        cells = sum(
-            len(column) for chunks in self.tables.values() for chunk in chunks for column in chunk.values()
-        )
+        cells = sum(len(column) for chunks in self.tables.values() for chunk in chunks for column in chunk.values())
         return cells + sum(len(series.values) for series in self.series)
 
 

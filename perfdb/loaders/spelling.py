@@ -69,9 +69,7 @@ def analyse(signature: str) -> Spelling:
         return Spelling(signature, "", (), (signature,))
     *function, call = phrase
     assert isinstance(call, _Group)
-    arguments = (
-        function[-1].items if _is_group(function[-1], "<") and isinstance(function[-1], _Group) else []
-    )
+    arguments = function[-1].items if _is_group(function[-1], "<") and isinstance(function[-1], _Group) else []
     scopes: list[str] = []
     skeleton = _render(function, scopes)
     filled_in = [list(_substitute(parameter, arguments)) for parameter in call.items]
@@ -164,11 +162,7 @@ def _lambda_label(phrase: _Phrase) -> str | None:
 
 
 def _words(phrase: _Phrase) -> list[str]:
-    return [
-        part
-        for part in phrase
-        if isinstance(part, str) and part not in ("void", "::", "_anonymous_", "operator")
-    ]
+    return [part for part in phrase if isinstance(part, str) and part not in ("void", "::", "_anonymous_", "operator")]
 
 
 def _labels(function: _Phrase, skeleton: str, parameters: str) -> tuple[str, ...]:

@@ -20,9 +20,7 @@ def find_header(lines: Sequence[str], column: str) -> tuple[int, str]:
 def rows(lines: Sequence[str], delimiter: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not blank, with its line number."""
     csv.field_size_limit(max(csv.field_size_limit(), 10 * limits.NAME_CHARACTERS))
-    reader = csv.reader(
-        (f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for row in reader:
             if any(cell.strip() for cell in row):

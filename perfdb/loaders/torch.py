@@ -119,8 +119,7 @@ def _to_profile(trace: _Trace) -> Profile:
 
 def _thread(event: _Event) -> tuple[int, int]:
     process, thread = (
-        int(number) if str(number).lstrip("-").isdigit() else text_id(str(number))
-        for number in (event.pid, event.tid)
+        int(number) if str(number).lstrip("-").isdigit() else text_id(str(number)) for number in (event.pid, event.tid)
     )
     return process, thread
 
@@ -139,8 +138,6 @@ def _memory_name(name: str) -> str:
 def _describe(trace: _Trace, used_devices: set[int], builder: Builder) -> None:
     for device in trace.device_properties:
         if device.get("id") in used_devices:
-            builder.device(
-                {DEVICE_PREFIX + name: device.get(key) for key, name in _DEVICE_ATTRIBUTES.items()}
-            )
+            builder.device({DEVICE_PREFIX + name: device.get(key) for key, name in _DEVICE_ATTRIBUTES.items()})
     for key in ("backend", "world_size"):
         builder.metadata(f"torch.{key}", trace.distributed_info.get(key))

@@ -3,7 +3,7 @@
 -- There are no keys: they would double the size of the database and the time to load it.
 CREATE SCHEMA _facts;
 
-CREATE TABLE _facts.format (version INTEGER, definitions VARCHAR, public_objects VARCHAR []);
+CREATE TABLE _facts.format (version INTEGER, definitions VARCHAR, public_objects VARCHAR[]);
 
 CREATE TABLE _facts.runs (
     run VARCHAR,
@@ -38,10 +38,10 @@ CREATE TABLE _facts.texts (text_id BIGINT, text VARCHAR);
 CREATE TABLE _facts.metrics (metric_id BIGINT, metric VARCHAR, printed_unit VARCHAR);
 
 CREATE TABLE _facts.kernel_names (
-    name_id BIGINT, signature VARCHAR, skeleton_id BIGINT, parameters_id BIGINT, scopes VARCHAR [], labels VARCHAR []
+    name_id BIGINT, signature VARCHAR, skeleton_id BIGINT, parameters_id BIGINT, scopes VARCHAR[], labels VARCHAR[]
 );
 
-CREATE TABLE _facts.paths (file_id BIGINT, path_id BIGINT, path VARCHAR [], apis VARCHAR []);
+CREATE TABLE _facts.paths (file_id BIGINT, path_id BIGINT, path VARCHAR[], apis VARCHAR[]);
 
 CREATE TABLE _facts.device_attributes (
     file_id BIGINT, device_key BIGINT, attribute VARCHAR, value DOUBLE, text VARCHAR
@@ -78,12 +78,12 @@ CREATE TABLE _facts.stack_ranges (
     category BIGINT
 );
 
-CREATE TABLE _facts.rule_messages (
+CREATE TABLE _facts.rule_messages (  -- noqa: PRS
     file_id BIGINT,
     ordinal INTEGER,
     rule VARCHAR,
     severity VARCHAR,
-    message VARCHAR USING COMPRESSION zstd,  -- noqa: PRS
+    message VARCHAR USING COMPRESSION zstd,
     title VARCHAR,
     speedup_pct DOUBLE,
     speedup_scope VARCHAR

@@ -72,9 +72,7 @@ def transaction(connection: DuckDBPyConnection) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def changing(
-    path: Path, empty: bytes | None = None, *, is_ours: bool = False
-) -> Iterator[DuckDBPyConnection]:
+def changing(path: Path, empty: bytes | None = None, *, is_ours: bool = False) -> Iterator[DuckDBPyConnection]:
     """One transaction. A database that does not exist starts as `empty`."""
     if empty and not path.exists():
         is_ours = _create(path, empty)
@@ -113,9 +111,7 @@ def _create(path: Path, content: bytes) -> bool:
     draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.new")
     try:
         if not path.exists() and Path(f"{path}.wal").exists() and not path.exists():
-            raise DatabaseError(
-                f"{path}.wal is left from a database that is gone; delete it, or restore that file"
-            )
+            raise DatabaseError(f"{path}.wal is left from a database that is gone; delete it, or restore that file")
         path.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("xb") as file:
             file.write(content)
@@ -150,9 +146,7 @@ def _open(path: Path, *, read_only: bool) -> DuckDBPyConnection:
                 connection.execute("SET disabled_optimizers = 'projection_placement'")
             return connection
         except duckdb.ConnectionException as error:
-            raise DatabaseError(
-                f"{path} is open elsewhere in this process; close that connection first"
-            ) from error
+            raise DatabaseError(f"{path} is open elsewhere in this process; close that connection first") from error
         except duckdb.Error as error:
             held = _HOLDER.search(str(error))
             if not held and "Could not set lock" not in str(error):
@@ -185,9 +179,7 @@ def _unusable(path: Path, error: duckdb.Error) -> DatabaseError:
 
 def _is_current(connection: DuckDBPyConnection, path: Path) -> bool:
     try:
-        ((version, fingerprint),) = connection.execute(
-            "SELECT version, definitions FROM _facts.format"
-        ).fetchall()
+        ((version, fingerprint),) = connection.execute("SELECT version, definitions FROM _facts.format").fetchall()
     except (duckdb.CatalogException, duckdb.BinderException, ValueError) as error:
         raise DatabaseError(f"{path} is not a perfdb database; name another file with --db") from error
     if version > definitions.format_version():

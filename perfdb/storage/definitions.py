@@ -8,9 +8,7 @@ from pathlib import Path
 import xxhash
 
 PACKAGE = Path(__file__).parent.parent
-_CREATE = re.compile(
-    r"^CREATE (VIEW|MACRO|TYPE) (?:IF NOT EXISTS )?([\w.]+)(\(.*?\))? AS( TABLE)?", re.MULTILINE
-)
+_CREATE = re.compile(r"^CREATE (VIEW|MACRO|TYPE) (?:IF NOT EXISTS )?([\w.]+)(\(.*?\))? AS( TABLE)?", re.MULTILINE)
 _COLUMN_COMMENT = re.compile(r"^ +-- (\w+): (.+)$", re.MULTILINE)
 
 

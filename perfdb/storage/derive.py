@@ -53,9 +53,7 @@ def derive(connection: DuckDBPyConnection, runs: Sequence[str]) -> None:
     connection.execute("SET search_path = '_scratch,main'")
     # Rows of the open transaction are missing from DuckDB's statistics, so joins run as the steps write them.
     ((disabled,),) = connection.execute("SELECT current_setting('disabled_optimizers')").fetchall()
-    connection.execute(
-        "SET disabled_optimizers = ?", [f"join_order,build_side_probe_side,{disabled}".rstrip(",")]
-    )
+    connection.execute("SET disabled_optimizers = ?", [f"join_order,build_side_probe_side,{disabled}".rstrip(",")])
     connection.execute("SET VARIABLE runs_to_derive = ?", [runs])
     contents: dict[str, Any] = {"anything": True}
     scratch = []
@@ -81,17 +79,13 @@ def derive(connection: DuckDBPyConnection, runs: Sequence[str]) -> None:
 
 def _run_in_slices(connection: DuckDBPyConnection, step: definitions.Step, last_ordinal: int) -> None:
     for first in range(0, last_ordinal + 1, _SLICE):
-        connection.execute(
-            f"SET VARIABLE first_ordinal = {first}; SET VARIABLE last_ordinal = {first + _SLICE - 1}"
-        )
+        connection.execute(f"SET VARIABLE first_ordinal = {first}; SET VARIABLE last_ordinal = {first + _SLICE - 1}")
         target = f"INSERT INTO temp.{step.name}" if first else f"CREATE TEMP TABLE {step.name} AS"
         connection.execute(f"{target} {step.query}")
 
 
 def _refuse_unequal_looks(connection: DuckDBPyConnection) -> None:
-    for first, other, kernel, label, region, count, other_count in connection.execute(
-        _UNEQUAL_LOOKS
-    ).fetchall():
+    for first, other, kernel, label, region, count, other_count in connection.execute(_UNEQUAL_LOOKS).fetchall():
         raise PerfdbError(
             f"{other} does not hold the same launches as {first} ({other_count} against {count} of "
             f"{kernel or label} in {region or 'no region'}); give each its own --run, "

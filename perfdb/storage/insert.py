@@ -47,7 +47,7 @@ def _insert_parts(connection: DuckDBPyConnection, parts: Sequence[tuple[int, Pro
     batches: dict[Any, list[RecordBatch]] = defaultdict(list)
     for file_id, profile in parts:
         for shape, chunks in profile.tables.items():
-            batches[shape] += [_record_batch(shape, file_id, chunk) for chunk in chunks]
+            batches[shape] += [record_batch(shape, file_id, chunk) for chunk in chunks]
     for shape, of_shape in batches.items():
         _run(connection, _statement(shape), Table.from_batches(of_shape))
     for has_text in (False, True):
@@ -109,9 +109,9 @@ def _expression(name: str, kind: object) -> str:
     return f'{column} AS "{name}"'
 
 
-def _record_batch(shape: Any, file_id: int, chunk: Columns) -> RecordBatch:
+def record_batch(shape: Any, file_id: int, chunk: Columns) -> RecordBatch:
     count = len(next(iter(chunk.values())))
-    columns = {"file_id": _arrow(array("q", [file_id]) * count)}
+    columns: dict[str, Any] = {"file_id": _arrow(array("q", [file_id]) * count)}
     for name, kind in shape.__annotations__.items():
         values = chunk.get(name) or [None] * count
         columns[name] = _arrow(values) if isinstance(values, array) else Array(values, _ARROW_TYPES[kind])

@@ -17,9 +17,7 @@ def create(connection: DuckDBPyConnection) -> None:
 
 def upgrade(connection: DuckDBPyConnection) -> None:
     """Migrate the facts, then rebuild all that follows from them. The user's own objects are not touched."""
-    ((version, installed),) = connection.execute(
-        "SELECT version, public_objects FROM _facts.format"
-    ).fetchall()
+    ((version, installed),) = connection.execute("SELECT version, public_objects FROM _facts.format").fetchall()
     for migration in definitions.migrations()[version - 1 :]:
         connection.execute(migration)
     for public_object in installed:
@@ -33,9 +31,7 @@ def upgrade(connection: DuckDBPyConnection) -> None:
     for definition in definitions.definitions():
         if isinstance(definition, Step):
             schema = "_derived" if definition.is_kept else "_scratch"
-            connection.execute(
-                f"CREATE TABLE {schema}.{definition.name} AS FROM ({definition.query}) LIMIT 0"
-            )
+            connection.execute(f"CREATE TABLE {schema}.{definition.name} AS FROM ({definition.query}) LIMIT 0")
             continue
         connection.execute(definition.sql)
         if definition.is_public:
@@ -45,16 +41,12 @@ def upgrade(connection: DuckDBPyConnection) -> None:
             if "IF NOT EXISTS" not in definition.sql:  # such an object is there for the user to replace
                 public_objects.append(f"{definition.kind} {definition.name}")
     constant = literal(json.dumps(view_columns))
-    connection.execute(
-        f"CREATE OR REPLACE MACRO _derived.view_columns() AS {constant}::JSON::MAP(VARCHAR, VARCHAR[])"
-    )
+    connection.execute(f"CREATE OR REPLACE MACRO _derived.view_columns() AS {constant}::JSON::MAP(VARCHAR, VARCHAR[])")
     connection.execute(
         "UPDATE _facts.format SET version = ?, definitions = ?, public_objects = ?",
         [definitions.format_version(), definitions.fingerprint(), public_objects],
     )
-    runs = [
-        run for (run,) in connection.execute("SELECT run FROM _facts.runs ORDER BY run_number").fetchall()
-    ]
+    runs = [run for (run,) in connection.execute("SELECT run FROM _facts.runs ORDER BY run_number").fetchall()]
     for first in range(0, len(runs), 20):
         derive.derive(connection, runs[first : first + 20])
     metadata_columns.refresh(connection)

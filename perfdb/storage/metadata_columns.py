@@ -7,13 +7,9 @@ from perfdb.storage.quoting import identifier, literal
 
 
 def refresh(connection: DuckDBPyConnection) -> None:
-    keys = connection.execute(
-        "SELECT key, column_name, type FROM _derived.metadata_types ORDER BY key"
-    ).fetchall()
+    keys = connection.execute("SELECT key, column_name, type FROM _derived.metadata_types ORDER BY key").fetchall()
     view = connection.view("run_columns")
-    if [(name, kind) for _, name, kind in keys] == list(zip(view.columns, map(str, view.types), strict=True))[
-        1:
-    ]:
+    if [(name, kind) for _, name, kind in keys] == list(zip(view.columns, map(str, view.types), strict=True))[1:]:
         return
     description = definitions.named("run_columns").description
     columns = "".join(f", entries[{literal(key)}]::{kind} AS {identifier(name)}" for key, name, kind in keys)

@@ -47,9 +47,7 @@ def remove(connection: DuckDBPyConnection, runs: Sequence[str]) -> None:
 
 def _delete(connection: DuckDBPyConnection, runs: Sequence[str]) -> None:
     derive.forget(connection, runs)
-    for (table,) in connection.execute(
-        "SELECT name FROM (SHOW TABLES FROM _facts) WHERE name != 'files'"
-    ).fetchall():
+    for (table,) in connection.execute("SELECT name FROM (SHOW TABLES FROM _facts) WHERE name != 'files'").fetchall():
         columns = connection.table(f"_facts.{table}").columns
         if "file_id" in columns:
             files = "SELECT file_id FROM _facts.files WHERE list_contains(?, run)"
@@ -67,9 +65,7 @@ class _Writer:
         self._catalog = read_catalog(connection)
         self._stored_before = set(self._catalog.runs)
         self._last_number = max((run.number for run in self._catalog.runs.values()), default=0)
-        ((self._last_file_id,),) = connection.execute(
-            "SELECT ifnull(max(file_id), 0) FROM _facts.files"
-        ).fetchall()
+        ((self._last_file_id,),) = connection.execute("SELECT ifnull(max(file_id), 0) FROM _facts.files").fetchall()
         self._new_runs: list[tuple[Any, ...]] = []
         self._new_files: list[tuple[Any, ...]] = []
         self._contents: dict[int, Contents] = {}
@@ -120,18 +116,14 @@ class _Writer:
             self._new_runs,
             ", make_timestamp(epoch_us(now()))",
         )
-        self._append(
-            "files (run, file_id, format, complete, file, role, rank, digest, stamp)", self._new_files
-        )
+        self._append("files (run, file_id, format, complete, file, role, rank, digest, stamp)", self._new_files)
         tags = self._settings.tags
         if tags:
             keys = [self._described, list(tags)]
             execute("DELETE FROM _facts.tags WHERE list_contains(?, run) AND list_contains(?, key)", keys)
             self._append("tags", [(run, *tag) for run in set(self._described) for tag in tags.items()])
         if self._gpu:
-            execute(
-                "UPDATE _facts.runs SET gpu = ? WHERE list_contains(?, run)", [self._gpu, self._described]
-            )
+            execute("UPDATE _facts.runs SET gpu = ? WHERE list_contains(?, run)", [self._gpu, self._described])
         insert(self._connection, self._contents)
         if outdated := self._stored_before.intersection(self._changed):
             derive.forget(self._connection, sorted(outdated))
@@ -160,6 +152,4 @@ def _known_gpu(connection: DuckDBPyConnection, name: str) -> str:
     for gpu in known:
         if gpu.lower() == name.lower():
             return str(gpu)
-    raise UsageError(
-        f"--gpu {name} is not one of {', '.join(known)}; for others, use `perfdb ceilings --set`"
-    )
+    raise UsageError(f"--gpu {name} is not one of {', '.join(known)}; for others, use `perfdb ceilings --set`")

@@ -66,13 +66,11 @@ def to_profile(records: list[Record], global_values: Mapping[str, Any]) -> Profi
     default_rank = _rank(global_values.get("mpi.rank"), default_rank)
     stored = {a: _merge_rule(a) for a in attributes if not a.hidden and not _BOOKKEEPING.fullmatch(a.name)}
     for position, record in enumerate(records):
-        seconds = {
+        seconds: dict[str, Any] = {
             column: record.numbers[a] * scale for a, (column, scale) in times.items() if a in record.numbers
         }
         bogus = not record.path and any(time > _IMPOSSIBLE_SECONDS for time in seconds.values())
-        builder.add(
-            _tree_record(builder, position, record, default_rank)._replace(**({} if bogus else seconds))
-        )
+        builder.add(_tree_record(builder, position, record, default_rank)._replace(**({} if bogus else seconds)))
         for attribute, value in record.numbers.items():
             if attribute in stored and math.isfinite(value) and not bogus:
                 name = (attribute.alias or attribute.name).strip()
@@ -105,9 +103,7 @@ def _tree_record(builder: Builder, position: int, record: Record, rank: int | No
         # A trace has a record per activity; a profile has sums, and rarely a count.
         calls = _rank(numbers.get("count"), 1 if "cupti.activity.start" in numbers else None)
     rank = _rank(record.labels.get("mpi.rank", numbers.get("mpi.rank")), rank)
-    return shapes.TreeRecords(
-        position, builder.path(record.path, record.apis), rank, activity, name_id, calls
-    )
+    return shapes.TreeRecords(position, builder.path(record.path, record.apis), rank, activity, name_id, calls)
 
 
 def _time_columns(attributes: list[Attribute], records: list[Record]) -> dict[Attribute, tuple[str, float]]:
@@ -150,9 +146,7 @@ def _to_seconds(attribute: Attribute, records: list[Record]) -> float:
     if name.endswith(".ns") or "cupti." in name:
         return 1e-9
     # Old versions counted whole microseconds under the name that later ones use for seconds.
-    totals = (
-        v for r in records for a, v in r.numbers.items() if "time.duration" in a.name and "avg#" not in a.name
-    )
+    totals = (v for r in records for a, v in r.numbers.items() if "time.duration" in a.name and "avg#" not in a.name)
     return 1e-6 if all(total.is_integer() for total in totals) else 1.0
 
 

@@ -21,8 +21,7 @@ _VERSION = 7
 class CutShort(BadProfile):
     def __init__(self) -> None:
         super().__init__(
-            "ends in the middle of a block, as after a killed job; "
-            "add --partial to load the launches that are whole"
+            "ends in the middle of a block, as after a killed job; add --partial to load the launches that are whole"
         )
 
 
@@ -107,7 +106,8 @@ def open_report(path: Path) -> Iterator[Container]:
     from google.protobuf.message import DecodeError
 
     with path.open("rb", buffering=4096) as file:
-        compressed = file.peek(len(_MAGIC))[: len(_MAGIC)] != _MAGIC
+        compressed = file.read(len(_MAGIC)) != _MAGIC
+        file.seek(0)
         stream = cast(IO[bytes], zstd.ZstdFile(file)) if compressed else file
         try:
             container = Container(stream, path.stat().st_size, compressed=compressed)

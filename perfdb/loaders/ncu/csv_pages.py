@@ -14,8 +14,8 @@ from perfdb.loaders.shapes import StackRanges
 _PUSH_POP = "thread Domain:Push/Pop_Range"
 _START_END = "Id:Domain:Start/Stop_Range"
 _SUMMARY_RANGES = "Range:PL_Type"
-_IDENTITY = ("ID", "Process ID", "Host Name", "Domain", _SUMMARY_RANGES, "Kernel Name", "Device")
-_IDENTITY += ("Block Size", "Grid Size")
+_IDENTITY = ["ID", "Process ID", "Host Name", "Domain", _SUMMARY_RANGES, "Kernel Name", "Device"]
+_IDENTITY += ["Block Size", "Grid Size"]
 
 _NVTX_CELL = re.compile(r'(?<=",")(\d* {1,2}"")(.*?)("" )(?=",")')
 _ENTRY = re.compile(
@@ -91,9 +91,7 @@ def _launches(rows: Iterator[tuple[int, list[str]]]) -> Iterator[PrintedLaunch]:
 
 def _title(title: str) -> str:
     title = title.strip()
-    return next(
-        (known for known in (_PUSH_POP, _START_END, _SUMMARY_RANGES) if title.startswith(known)), title
-    )
+    return next((known for known in (_PUSH_POP, _START_END, _SUMMARY_RANGES) if title.startswith(known)), title)
 
 
 def _add_long_row(launch: PrintedLaunch, cells: dict[str, str], value_column: str) -> None:
@@ -132,9 +130,7 @@ def _launch(line: int, cells: dict[str, str]) -> PrintedLaunch:
     depths: dict[str, int] = {}
     for domain, entry in pushed:
         depths[domain] = depths.get(domain, 0) + 1
-        launch.ranges.append(
-            _range(line, entry, StackRanges(0, domain, "push_pop", depths[domain], "", thread))
-        )
+        launch.ranges.append(_range(line, entry, StackRanges(0, domain, "push_pop", depths[domain], "", thread)))
     for entry in _entries(cells.get(_START_END, "")):
         domain, _, rest = entry.partition(":")[2].partition(":")
         launch.ranges.append(_range(line, rest, StackRanges(0, domain, "start_end", None, "")))

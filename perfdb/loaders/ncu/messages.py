@@ -12,13 +12,11 @@ _MESSAGES = {
     " payload_size 5 uint32, process 6 Process, ranges 7 uint32, cmdlists 8 uint32, graphs 9 uint32",
     "Strings": "strings 1 bytes*",
     "Process": "id 1 uint32, name 3 bytes",
-    "Session": "created 2 uint64, target 4 System, versions 8 Version*, settings 10 Settings,"
-    " command_line 11 bytes",
+    "Session": "created 2 uint64, target 4 System, versions 8 Version*, settings 10 Settings, command_line 11 bytes",
     "System": "host 5 bytes",
     "Version": "provider 1 bytes, version 2 bytes",
     "Settings": "from_start 3 bool, filter 5 Filter, clock_control 8 bytes, replay_mode 11 bytes",
-    "Filter": "kernel 1 bytes, kernel_id 3 bytes, skip 4 uint32, skip_before 5 uint32, count 6 uint32,"
-    " nvtx 7 bytes",
+    "Filter": "kernel 1 bytes, kernel_id 3 bytes, skip 4 uint32, skip_before 5 uint32, count 6 uint32, nvtx 7 bytes",
     "kernel": _RESULT.format(13, 19, 21, 25)
     + ", mangled 5 bytes, demangled 7 bytes, grid 10 Size, block 11 Size, stream 23 uint32",
     "range": _RESULT.format(4, 20, 10, 12),
@@ -70,10 +68,7 @@ def _classes() -> dict[str, Any]:
                 field.options.packed = True
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
-    return {
-        name: message_factory.GetMessageClass(pool.FindMessageTypeByName(f"report.{name}"))
-        for name in _MESSAGES
-    }
+    return {name: message_factory.GetMessageClass(pool.FindMessageTypeByName(f"report.{name}")) for name in _MESSAGES}
 
 
 MESSAGES = _classes()

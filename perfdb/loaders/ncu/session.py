@@ -33,7 +33,8 @@ def describe_session(session: Any, builder: Builder) -> None:
             builder.metadata("cuda.version", string(version.version))
     builder.metadata("ncu.host", string(session.target.host))
     builder.metadata("ncu.created", session.created or None)
-    if options := _options(string(session.command_line)):
+    options = _options(string(session.command_line))
+    if options is not None:
         _describe_options(options, builder)
     elif session.HasField("settings"):
         _describe_settings(session.settings, builder)
@@ -42,10 +43,10 @@ def describe_session(session: Any, builder: Builder) -> None:
 def _options(command_line: str) -> dict[str, str] | None:
     """ncu's own options, up to the program, whose arguments may hold secrets. None if no program follows."""
     words = iter(re.sub(r'^"[^"]*"|^.*?\bncu(\.exe)?(?=\s|$)|^\S+', "", command_line, count=1).split())
-    options = {}
+    options: dict[str, str] = {}
     for word in words:
         if not word.startswith(("-", "@")):
-            return {"": "", **options}
+            return options
         name, equals, value = word.partition("=")
         if not equals and not _SWITCHES.fullmatch(name) and name.startswith("-"):
             short = not name.startswith("--") and len(name) > 2
@@ -55,7 +56,7 @@ def _options(command_line: str) -> dict[str, str] | None:
 
 
 def _describe_options(options: dict[str, str], builder: Builder) -> None:
-    filters = [f"{name}={value}" for name, value in options.items() if name]
+    filters = [f"{name}={value}" for name, value in options.items()]
     filters = [option for option in filters if not _HARMLESS.fullmatch(option)]
     sampled = any(option.startswith(_SAMPLING) for option in filters)
     builder.profile.complete = False if sampled else None if filters else True

@@ -127,7 +127,7 @@ class _Page:
             cells = [line[column].strip() for column in self._columns]
             if "".join(cells).replace(" ", "") != line.replace(" ", ""):
                 raise BadProfile(f'has a row that does not fit its table: "{line[:60].strip()}"; use --csv')
-            if self._rows and not (cells[0] and (cells[1] or cells[-1])):  # a cell that was wrapped
+            if self._rows and not cells[0]:  # a value that was wrapped
                 self._rows[-1] = [f"{a} {b}".strip() for a, b in zip(self._rows[-1], cells, strict=True)]
             else:
                 self._rows.append(cells)

@@ -19,7 +19,7 @@ described AS (
 SELECT run
 FROM _facts.runs
 WHERE CASE
-    WHEN typeof(selection) = 'VARCHAR[]' THEN list_contains(selection::VARCHAR [], run)
+    WHEN typeof(selection) = 'VARCHAR[]' THEN list_contains(selection::VARCHAR[], run)
     WHEN selection::VARCHAR IN (SELECT named.run FROM _facts.runs AS named) THEN run = selection::VARCHAR
     ELSE run GLOB selection::VARCHAR OR run IN (SELECT described.run FROM described)
 END;

@@ -9,7 +9,8 @@ coalesce(
             'SELECT {0}, "{1}" AS shown FROM {2} {3}', keys, metric, name,
             -- A kernel that computes in several precisions is shown by its main one.
             CASE
-                WHEN name LIKE '%flop_roofline' THEN format('QUALIFY rank() OVER (PARTITION BY {} ORDER BY flops DESC, precision) = 1', keys)
+                WHEN name LIKE '%flop_roofline'
+                    THEN format('QUALIFY rank() OVER (PARTITION BY {} ORDER BY flops DESC, precision) = 1', keys)
                 ELSE ''
             END
         )

@@ -11,7 +11,7 @@ SELECT
     cells.region,
     min(cells.kernel) AS kernel,
     cells.signature,
-    map(keys::VARCHAR [], list_transform(keys::VARCHAR [], lambda key: coalesce(
+    map(keys::VARCHAR[], list_transform(keys::VARCHAR[], lambda key: coalesce(
         metadata_maps.entries[key], CASE WHEN key = 'loaded_at' THEN stored.loaded_at::VARCHAR END
     ))) AS metadata,
     count(cells.value) AS count,

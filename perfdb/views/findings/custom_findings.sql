@@ -12,5 +12,5 @@ SELECT
     NULL::VARCHAR AS advice,
     -- share: The part of the kernel's time that this could save, from 0 to 1.
     NULL::DOUBLE AS share
-FROM (SELECT NULL::VARCHAR AS run, NULL::VARCHAR [] AS path, NULL::VARCHAR AS signature) AS no_kernel
+FROM (SELECT NULL::VARCHAR AS run, NULL::VARCHAR[] AS path, NULL::VARCHAR AS signature) AS no_kernel
 WHERE FALSE;

@@ -48,7 +48,7 @@ SELECT
     unit,
     -- rank: From 1 in each run, by `saving_ns`.
     row_number() OVER (
-        PARTITION BY run ORDER BY saving_ns DESC NULLS LAST, run_time_ns DESC, path, signature, finding
+        PARTITION BY run ORDER BY saving_ns DESC NULLS LAST, run_time_ns DESC, path ASC, signature ASC, finding ASC
     ) AS rank,
     -- saving_ns: An estimate of what it could save of `run_time_ns`. The savings of one kernel overlap.
     saving_ns,

@@ -48,7 +48,8 @@ SELECT
         WHEN suffix IN ('sum', 'avg') OR metric LIKE '%cycles_elapsed.max' THEN 'sum'
         WHEN suffix IN ('min', 'max') THEN suffix
         WHEN regexp_matches(suffix, '^(per_|pct|ratio)') THEN 'weighted mean'
-        WHEN regexp_matches(metric, '^((thread_)?inst_executed|memory_l|sass__\w*inst_|smsp__pcsamp_(warps|sample_count))')
+        WHEN regexp_matches(metric,
+            '^((thread_)?inst_executed|memory_l|sass__\w*inst_|smsp__pcsamp_(warps|sample_count))')
             THEN 'sum'
         ELSE 'constant'
     END AS merge_rule,

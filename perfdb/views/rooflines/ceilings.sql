@@ -30,10 +30,11 @@ recorded AS (
         nullif(amount * hz / 1e9, 0) AS measured,
         -- No attribute gives the L2 clock, so the SM's stands in: as profiled, if that is known.
         CASE WHEN roof = 'l2' THEN amount * sm_hz / 1e9 END AS estimated,
-        nullif(CASE WHEN roof = 'dram' THEN nominal_dram_bytes_per_s / 32 ELSE amount * boost_hz END / 1e9, 0) AS nominal
+        nullif(CASE WHEN roof = 'dram' THEN nominal_dram_bytes_per_s / 32 ELSE amount * boost_hz END / 1e9, 0)
+            AS nominal
     FROM per_cycle
     UNION ALL
-    SELECT run, device, roof, measured, NULL, measured FROM _derived.cpu_ceilings
+    SELECT run, device, roof, measured, NULL AS estimated, measured AS nominal FROM _derived.cpu_ceilings
 ),
 
 overridden AS (
@@ -46,14 +47,16 @@ overridden AS (
         ) AS given,
         unnest(CASE WHEN roof = 'l1' THEN [1, 32, 1 / 4] WHEN roof IN ('l2', 'dram') THEN [1, 32] ELSE [1] END) AS scale
     FROM recorded
-    LEFT JOIN (SELECT run, map(list(roof), list(value)) AS stored FROM _facts.ceiling_overrides GROUP BY run) USING (run)
+    LEFT JOIN (SELECT run, map(list(roof), list(value)) AS stored FROM _facts.ceiling_overrides GROUP BY run)
+        USING (run)
 )
 
 SELECT
     run,
     device,
     -- roof: `issue`, `l1`, `l2`, `dram`, `shared` (L1 in wavefronts), a level's `_bandwidth`, or a precision.
-    CASE WHEN scale < 1 THEN 'shared' WHEN scale > 1 THEN overridden.roof || '_bandwidth' ELSE overridden.roof END AS roof,
+    CASE WHEN scale < 1 THEN 'shared' WHEN scale > 1 THEN overridden.roof || '_bandwidth' ELSE overridden.roof END
+        AS roof,
     -- value: The roof for Nsight Compute's times: at the clocks that the report measured, where it has them.
     scale * coalesce(given, measured, estimated, nominal) AS value,
     -- unit: `GIPS`, `GTXN/s` (a transaction is 32 bytes), `GB/s` or `GFLOP/s`.

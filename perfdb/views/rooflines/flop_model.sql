@@ -15,7 +15,8 @@ by_precision AS (
         ]) AS precision,
         unnest([
             fp64_flops, fp32_flops, fp16_flops, mixed_flops,
-            tensor_fp64_flops, tensor_tf32_flops, tensor_bf16_flops, tensor_fp16_flops, tensor_fp8_flops, tensor_fp4_flops
+            tensor_fp64_flops, tensor_tf32_flops, tensor_bf16_flops,
+            tensor_fp16_flops, tensor_fp8_flops, tensor_fp4_flops
         ]) AS flops
     FROM sums
     LEFT JOIN _derived.roofs ON sums.run = roofs.run AND sums.device IS NOT DISTINCT FROM roofs.device

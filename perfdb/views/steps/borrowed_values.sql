@@ -4,7 +4,8 @@ WITH run_values AS (
 ),
 
 offered AS (
-    SELECT pairs.run, pairs.look, pairs.file_id, pairs.ordinal, run_values.metric_id, run_values.value, run_values.text_id
+    SELECT pairs.run, pairs.look, pairs.file_id, pairs.ordinal,
+        run_values.metric_id, run_values.value, run_values.text_id
     FROM run_values
     INNER JOIN _derived.launch_pairs AS pairs
         ON run_values.file_id = pairs.other_file_id AND run_values.ordinal = pairs.other_ordinal

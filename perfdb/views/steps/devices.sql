@@ -38,9 +38,11 @@ specs AS (
         run,
         device,
         max(COLUMNS('^(capability|sm_count|issue_width|boost_hz|nominal_dram_bytes_per_s)$')),
-        weighted_avg(nullif(sm_hz, 0), weight) AS sm_hz,
-        weighted_avg(nullif(coalesce(l2_hz, 1e9 * _derived.ratio(l2_cycles, l2_slices * duration_ns)), 0), weight) AS l2_hz,
-        weighted_avg(nullif(dram_hz, 0), weight) AS dram_hz,
+        -- Whole hertz, so that the order of summing does not show.
+        round(weighted_avg(nullif(sm_hz, 0), weight)) AS sm_hz,
+        round(weighted_avg(nullif(coalesce(l2_hz, 1e9 * l2_cycles / nullif(l2_slices * duration_ns, 0)), 0), weight))
+            AS l2_hz,
+        round(weighted_avg(nullif(dram_hz, 0), weight)) AS dram_hz,
         max(coalesce(l2_peak, l2_slices * l2_return_sectors)) AS l2_sectors_per_cycle,
         max(coalesce(dram_peak, dram_bytes_per_cycle)) AS dram_bytes_per_cycle,
         max(coalesce(dfma_peak, sm_count * fp64_fmas)) AS fp64_fmas_per_cycle,

@@ -58,7 +58,7 @@ reports AS (
 ),
 
 processes AS (
-    SELECT run, count(DISTINCT (file_id, process_id)) AS in_reports FROM run_launches GROUP BY ALL
+    SELECT run, count(DISTINCT [file_id, process_id]) AS in_reports FROM run_launches GROUP BY ALL
 ),
 
 ranks AS (

@@ -11,7 +11,11 @@ WITH counted AS (
         l2_read + l2_write + 2 * (l2_atom + l2_red) AS counted_l2,
         coalesce(dram_read + dram_write, dram_sectors, dram_bytes / 32, (dram_bytes_read + dram_bytes_write) / 32)
             AS counted_dram,
-        coalesce(issued, issued_pct / 100 * sm_count * issue_width * cycles) AS issues,
+        issued_pct / 100 * sm_count * issue_width * cycles AS estimated_issues,
+        -- A printed percentage can round to fewer issues than the threads need, and waves to a whole number.
+        coalesce(issued, CASE WHEN estimated_issues >= 0 THEN greatest(estimated_issues, threads / 32) END) AS issues,
+        _derived.ratio(grid_size, sm_count * least(register_blocks, shared_blocks, warp_blocks, most_blocks)) AS fills,
+        CASE WHEN abs(fills - waves) <= 0.005 THEN fills ELSE waves END AS exact_waves,
         coalesce(active_threads, issues * active_threads_per_issue) AS working_threads,
         coalesce(
             counted_l2,
@@ -55,7 +59,7 @@ SELECT
     [
         sm_cycles, sm_active_cycles, smsp_active_cycles, l1_active_cycles, l2_active_cycles,
         issues, global_ld, global_st, coalesce(l1_sectors, counted_global + counted_local), l2_count
-    ]::FLOAT [] AS weights,
+    ]::FLOAT[] AS weights,
     time_ns AS duration_ns,
 
     -- Instruction roofline
@@ -91,7 +95,8 @@ SELECT
         AS fp32_flops,
     CASE
         -- The compiler loads constants with HFMA2. A few of those, with no other half arithmetic, are not work.
-        WHEN half_adds = 0 AND half_fmas <= greatest(2.02 * grid_size * block_size, 0.05 * 32 * warp_instructions) THEN 0
+        WHEN half_adds = 0 AND half_fmas <= greatest(2.02 * grid_size * block_size, 0.05 * 32 * warp_instructions)
+            THEN 0
         ELSE 2 * half_adds + 4 * half_fmas
     END AS fp16_flops,
     -- Before it counted operations, Nsight Compute took 512 FLOPs an instruction, which is right for Volta only.
@@ -124,7 +129,8 @@ SELECT
     coalesce(l2_atom + l2_red, l1_atom + l1_red) AS atomic_transactions,
     time_ns / 100 * sm_pct AS sm_busy_ns,
     time_ns / 100 * memory_pct AS memory_busy_ns,
-    time_ns / 100 * coalesce(l1_pct, l1_active_pct * least(_derived.ratio(sm_active_cycles, sm_cycles), 1)) AS l1_busy_ns,
+    time_ns / 100 * coalesce(l1_pct, l1_active_pct * least(_derived.ratio(sm_active_cycles, sm_cycles), 1))
+        AS l1_busy_ns,
     time_ns / 100 * l2_pct AS l2_busy_ns,
     time_ns / 100 * dram_pct AS dram_busy_ns,
     time_ns / 100 * fp64_pct AS fp64_busy_ns,
@@ -137,10 +143,14 @@ SELECT
     time_ns / 100 * occupancy_pct AS occupied_ns,
     time_ns / 100 * occupancy_limit_pct AS occupiable_ns,
     CASE WHEN kind = 'kernel' THEN time_ns * grid_size END AS grid_size_ns,
-    CASE WHEN kind = 'kernel' THEN time_ns * waves END AS waves_ns,
+    CASE WHEN kind = 'kernel' THEN time_ns * exact_waves END AS waves_ns,
     -- The time that SMs stand empty, were every wave of blocks as long as the others.
-    CASE WHEN waves > 1 AND waves < 5 THEN time_ns * (1 - waves / ceil(waves)) WHEN waves >= 0 THEN 0 END AS tail_ns,
-    (register_blocks < least(warp_blocks, most_blocks) AND register_blocks <= shared_blocks)::DOUBLE AS register_limited,
+    CASE
+        WHEN exact_waves > 1 AND exact_waves < 5 THEN time_ns * (1 - exact_waves / ceil(exact_waves))
+        WHEN exact_waves >= 0 THEN 0
+    END AS tail_ns,
+    (register_blocks < least(warp_blocks, most_blocks) AND register_blocks <= shared_blocks)::DOUBLE
+        AS register_limited,
     (shared_blocks < least(warp_blocks, most_blocks, register_blocks))::DOUBLE AS shared_limited
 FROM counted
 ORDER BY launch_id

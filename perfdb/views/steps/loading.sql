@@ -15,4 +15,4 @@ SELECT
     ) AS look
 FROM _facts.files
 INNER JOIN _facts.runs ON files.run = runs.run
-WHERE files.role != 'stale' AND list_contains(getvariable('runs_to_derive')::VARCHAR [], files.run)
+WHERE files.role != 'stale' AND list_contains(getvariable('runs_to_derive')::VARCHAR[], files.run)

@@ -24,13 +24,15 @@ WITH measured AS (
     UNION ALL BY NAME
 
     -- Rule 6 of the join: without kernel nodes, launches hang under their NVTX paths, after the tree's own.
-    SELECT run, path, []::VARCHAR [] AS apis, 'kernel' AS activity, name_id, (1::BIGINT << 62) + first_ordinal AS position
+    SELECT run, path, []::VARCHAR[] AS apis, 'kernel' AS activity, name_id,
+        (1::BIGINT << 62) + first_ordinal AS position
     FROM matches
     WHERE match = 'nvtx'
 ),
 
 levels AS (
-    SELECT *, len(path) + len(apis) + (activity IS NOT NULL)::INTEGER AS own_level, unnest(range(own_level + 1)) AS level
+    SELECT *, len(path) + len(apis) + (activity IS NOT NULL)::INTEGER AS own_level,
+        unnest(range(own_level + 1)) AS level
     FROM measured
 ),
 
@@ -61,7 +63,8 @@ numbered AS (
         apis,
         activity,
         name_id,
-        row_number() OVER (PARTITION BY run ORDER BY level > 0, min(position), level, path, apis, name_id) - 1 AS node_id,
+        row_number() OVER (PARTITION BY run ORDER BY level > 0, min(position), level, path, apis, name_id) - 1
+            AS node_id,
         sum(calls)::BIGINT AS calls,
         nullif(count(rank), 0) AS ranks,
         sum(own_cpu_s) AS cpu_time_s,
@@ -95,5 +98,6 @@ FROM numbered AS node
 LEFT JOIN (SELECT run, path, apis, node_id FROM numbered WHERE activity IS NULL) AS parent
     ON node.run = parent.run
     AND node.node_id > 0
-    AND parent.path = CASE WHEN len(node.apis) = 0 AND node.activity IS NULL THEN array_pop_back(node.path) ELSE node.path END
+    AND parent.path
+        = CASE WHEN len(node.apis) = 0 AND node.activity IS NULL THEN array_pop_back(node.path) ELSE node.path END
     AND parent.apis = CASE WHEN node.activity IS NULL THEN array_pop_back(node.apis) ELSE node.apis END

@@ -11,7 +11,7 @@ launch_calls AS (
     SELECT placed_calls.*
     FROM placed_calls
     SEMI JOIN activities USING (file_id, process_id, correlation)
-    QUALIFY row_number() OVER (PARTITION BY file_id, process_id, correlation ORDER BY start_ns, end_ns DESC) = 1
+    QUALIFY row_number() OVER (PARTITION BY file_id, process_id, correlation ORDER BY start_ns ASC, end_ns DESC) = 1
 )
 
 SELECT

@@ -39,7 +39,7 @@ SELECT * FROM timeline_records
 UNION ALL BY NAME
 
 -- A survey stands in for a call tree where the run has none.
-SELECT run, file_id, position, 0 AS rank, [name] AS path, []::VARCHAR [] AS apis, self_time_s AS cpu_s
+SELECT run, file_id, position, 0 AS rank, [name] AS path, []::VARCHAR[] AS apis, self_time_s AS cpu_s
 FROM _facts.cpu_loops
 INNER JOIN loading USING (file_id)
 WHERE run NOT IN (SELECT trees.run FROM loading AS trees WHERE trees.role = 'tree')

@@ -33,7 +33,7 @@ outermost AS (
         AND (paths.source = parent.source AND paths.instruction = parent.instruction AND parent.flops IS NOT NULL)
         AND parent.destination IN ('', paths.destination)
         AND parent.sparsity IN ('', paths.sparsity)
-        AND (parent.destination != paths.destination OR parent.sparsity != paths.sparsity)
+        AND (paths.destination != parent.destination OR paths.sparsity != parent.sparsity)
 ),
 
 families AS (

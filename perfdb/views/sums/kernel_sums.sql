@@ -17,24 +17,27 @@ WITH sums AS (
             profiled_launches, calltree_launches, calltree_gpu_time_s, durations_ns
         )), count_in := kernel_counts.profiled_launches > 0)
     FROM _derived.kernel_counts
-    GROUP BY run, 2, name_id
+    GROUP BY run, _derived.folded(kernel_counts.path), name_id
 )
 
 SELECT
-    sums.*,
+    run,
+    sums.path,
     _derived.region_of(sums.path) AS region,
     kernel_labels.kernel,
     kernel_names.signature,
     coalesce(sums.profiled_launches, sums.calltree_launches) AS launches,
+    sums.duration_ns,
     list_min(sums.durations_ns) AS min_duration_ns,
     list_median(sums.durations_ns) AS median_duration_ns,
     list_max(sums.durations_ns) AS max_duration_ns,
     100 * CASE
         WHEN count(sums.calltree_gpu_time_s) OVER whole_run > 0
-            THEN _derived.ratio(sums.calltree_gpu_time_s, sum(sums.calltree_gpu_time_s) OVER whole_run)
+            THEN _derived.ratio(sums.calltree_gpu_time_s, round(sum(sums.calltree_gpu_time_s) OVER whole_run, 12))
         WHEN bool_or(sums.sampled) OVER whole_run IS NOT TRUE
             THEN _derived.ratio(sums.duration_ns, sum(sums.duration_ns) OVER whole_run)
-    END AS pct_of_run
+    END AS pct_of_run,
+    sums.* EXCLUDE (run, path, duration_ns)
 FROM sums
 INNER JOIN _derived.kernel_labels USING (run, name_id)
 INNER JOIN _facts.kernel_names USING (name_id)

@@ -13,6 +13,6 @@ SELECT file_id, ordinal, input, preference, value
 FROM _derived.launch_values
 INNER JOIN wanted USING (metric_id)
 WHERE
-    list_contains(getvariable('runs_to_derive')::VARCHAR [], run)
+    list_contains(getvariable('runs_to_derive')::VARCHAR[], run)
     AND ordinal BETWEEN getvariable('first_ordinal') AND getvariable('last_ordinal')
     AND value IS NOT NULL;

@@ -15,7 +15,8 @@ WITH reaches AS (
 gains AS (
     SELECT
         *,
-        busy_until_ns - greatest(start_ns, lag(busy_until_ns) OVER (PARTITION BY run, file_id, process_id ORDER BY start_ns))
+        busy_until_ns - greatest(start_ns,
+            lag(busy_until_ns) OVER (PARTITION BY run, file_id, process_id ORDER BY start_ns))
             AS gain_ns
     FROM reaches
 ),

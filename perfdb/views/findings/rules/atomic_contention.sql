@@ -11,7 +11,8 @@ SELECT
         format('memory as a whole {:.0f}%', memory_pct)
     ) AS evidence,
     'Reduce within the warp or block first, or spread the updates over more addresses.' AS advice,
-    least(3 * atomic_pct, 100 - greatest(compute_pct, memory_pct)) / 100 AS share  -- one address keeps a slice a third busy
+    -- A single address keeps its slice only a third busy.
+    least(3 * atomic_pct, 100 - greatest(compute_pct, memory_pct)) / 100 AS share
 FROM query_table(signals)
 WHERE duration_ns / launches >= 5000 AND CASE
     WHEN atomic_pct IS NOT NULL THEN atomic_pct >= 20 AND atomic_pct >= 2 * memory_pct

@@ -3,7 +3,8 @@ CREATE MACRO _derived.rule_fp64_heavy(signals) AS TABLE
 SELECT
     *,
     'fp64_heavy' AS finding,
-    concat_ws('; ', format('FP64 pipe {:.0f}% busy', fp64_pct), format('FP32 has {:.0f} times its peak', fp32_advantage))
+    concat_ws('; ', format('FP64 pipe {:.0f}% busy', fp64_pct),
+        format('FP32 has {:.0f} times its peak', fp32_advantage))
         AS evidence,
     'Use FP32 where accuracy allows, and look for double literals and functions in float code.' AS advice,
     least(fp64_pct * (1 - 1 / coalesce(fp32_advantage, 2)), 100 - coalesce(memory_pct, 0)) / 100 AS share

@@ -7,7 +7,8 @@ SELECT
         '{:.3g} sectors per request where {:.3g} would do; memory {:.0f}% busy',
         sectors_per_request, ideal_sectors_per_request, memory_pct
     ) AS evidence,
-    'Have neighbouring threads access neighbouring addresses: swap the indices, or use a structure of arrays.' AS advice,
+    'Have neighbouring threads access neighbouring addresses: swap the indices, or use a structure of arrays.'
+        AS advice,
     least(
         (1 - ideal_sectors_per_request / sectors_per_request) * global_share * memory_pct,
         100 - greatest(compute_pct, ideal_dram_pct)

@@ -1,0 +1,56 @@
+"""What the tests share: where the samples are, and short ways to load, query and run."""
+
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import perfdb
+from perfdb.commands.sql import sql_rows
+
+ROOT = Path(__file__).parent.parent
+DEMO = ROOT / "perfdb/demo_data"
+SAMPLES = ROOT / "tests/samples"
+FORMS = SAMPLES / "bottlenecks-forms"
+JOINS = SAMPLES / "joins"
+TRAIN = SAMPLES / "train"
+NAIVE = [DEMO / "naive.cali", DEMO / "naive.ncu-repz"]
+PERFDB = [sys.executable, "-m", "perfdb"]
+
+
+@dataclass
+class Database:
+    path: Path
+
+    def load(self, *paths, **options):
+        return perfdb.load(*paths, db=self.path, **options)
+
+    def rows(self, query):
+        result = sql_rows(query, None, self.path)
+        return result and result.rows
+
+    def one(self, query):
+        ((value,),) = self.rows(query)
+        return value
+
+    def column(self, query):
+        return [value for (value,) in self.rows(query)]
+
+    def lookup(self, query):
+        """The last column by the first, or by the tuple of all before it."""
+        rows = self.rows(query)
+        found = {row[0] if len(row) == 2 else row[:-1]: row[-1] for row in rows}
+        assert found and len(found) == len(rows)
+        return found
+
+    def cli(self, command, *arguments, status=0, **options):
+        return cli(command, "--db", self.path, *arguments, status=status, **options)
+
+
+def cli(*arguments, status=0, **options):
+    done = subprocess.run(
+        [*PERFDB, *map(str, arguments)], capture_output=True, encoding="utf-8", check=False, **options
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stderr
+    return done

@@ -1,0 +1,160 @@
+"""Nothing is lost to other processes, kills, full disks or upgrades."""
+
+import hashlib
+import os
+import random
+import resource
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import duckdb
+import pytest
+
+import perfdb
+from perfdb.loaders.ncu.container import zstd
+from perfdb.storage import definitions
+from tests.support import DEMO, JOINS, NAIVE, PERFDB, ROOT, Database
+
+KILLS = int(os.environ.get("PERFDB_KILLS", 12))
+CONTENT = """SELECT run, [count(*), count(DISTINCT launch_id), any_value(kernels)]
+    FROM runs LEFT JOIN launch_metrics USING (run) LEFT JOIN (SELECT run, count(*) AS kernels FROM kernels GROUP BY 1) USING (run)
+    GROUP BY 1"""
+
+
+def start(db, *arguments, **options):
+    return subprocess.Popen(
+        [*PERFDB, "load", "--db", db.path, *arguments], stderr=subprocess.PIPE, text=True, **options
+    )
+
+
+def test_32_loads_at_once_all_land(db, tmp_path):
+    loads = [start(db, *NAIVE, "--run", f"job{number}") for number in range(32)]
+    assert [(load.communicate()[1].count("error"), load.returncode) for load in loads] == [(0, 0)] * 32
+    assert db.rows("SELECT count(DISTINCT run), count(DISTINCT launch_id) FROM launches") == [(32, 32 * 39)]
+    assert [path.name for path in tmp_path.iterdir()] == [db.path.name]
+
+
+def test_threads_take_turns(db):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda number: db.load(*NAIVE, run=f"job{number}"), range(4)))
+    assert db.one("SELECT count(DISTINCT launch_id) FROM launches") == 4 * 39
+
+
+def test_a_load_waits_for_a_lock_and_names_its_holder(db):
+    db.load(DEMO / "naive.cali")
+    perfdb.sql("FROM runs")  # the API must not be the holder
+    with duckdb.connect(db.path, read_only=True):
+        gave_up = db.cli("load", DEMO / "tuned.cali", status=1, env=os.environ | {"PERFDB_WAIT": "0.2"}).stderr
+        assert f"PID {os.getpid()}" in gave_up and "after 0.2 s" in gave_up
+        patient = start(db, DEMO / "tuned.cali")
+        assert "waiting up to 300 s" in patient.stderr.readline()
+    patient.communicate()
+    assert patient.returncode == 0 and db.column("SELECT run FROM runs ORDER BY 1") == ["naive", "tuned"]
+
+
+@pytest.mark.parametrize(("number", "times"), [(signal.SIGKILL, KILLS), (signal.SIGINT, 6)], ids=["kill", "ctrl-c"])
+def test_each_run_is_whole_or_absent_after_a_signal(db, tmp_path, number, times):
+    began = time.monotonic()
+    db.cli("load", *NAIVE)
+    span, whole = time.monotonic() - began, db.lookup(CONTENT)["naive"]
+    moments = random.Random(7)
+    for attempt in range(times):
+        target = Database(tmp_path / f"{attempt // 3}.duckdb")  # one in three creates its database
+        load = start(target, *NAIVE, "--run", str(attempt), start_new_session=True)
+        time.sleep(span * moments.uniform(0.3, 1.1))
+        os.kill(load.pid, number) if number == signal.SIGKILL else os.killpg(load.pid, number)
+        said = load.communicate(timeout=60)[1]  # returns only once the parsers have gone too
+        assert "in main" not in said
+        if target.path.exists():
+            assert all(content == whole for _, content in target.rows(CONTENT))
+        target.load(*NAIVE, run=str(attempt))
+        assert target.lookup(CONTENT)[str(attempt)] == whole
+    assert not list(tmp_path.glob(".*"))
+
+
+@pytest.mark.parametrize("room", [0, 100_000, 600_000])
+@pytest.mark.parametrize("is_new", [True, False])
+def test_a_full_disk(db, tmp_path, is_new, room):
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    whole = Database(tmp_path / "whole.duckdb")
+    whole.load(DEMO)
+    if not is_new:
+        db.load(*NAIVE)
+    load = start(db, DEMO, preexec_fn=limit)
+    said = load.communicate()[1]
+    stored = dict(db.rows(CONTENT)) if db.path.exists() else {}
+    assert all(whole.lookup(CONTENT)[run] == stored[run] for run in stored) and "Traceback" not in said
+    assert "tuned" in stored or (load.returncode == 1 and "space" in said)
+    db.load(DEMO)
+    assert db.lookup(CONTENT) == whole.lookup(CONTENT)
+
+
+def test_an_upgrade_keeps_the_users_objects_and_refreshes_ours(db, monkeypatch):
+    db.load(*NAIVE)
+    before = db.rows("FROM instruction_roofline ORDER BY ALL")
+    perfdb.sql("""
+        CREATE TABLE notes AS SELECT 'mine' AS note; CREATE VIEW slow AS FROM kernels WHERE duration_ns > 2e6;
+        CREATE OR REPLACE VIEW custom_findings AS
+            SELECT run, path, signature, 'mine' AS finding, '' AS evidence, '' AS advice, 1.0 AS share FROM slow;
+        DELETE FROM _derived.kernel_counts; DROP VIEW regions; UPDATE _facts.format SET definitions = 'older'""")
+    monkeypatch.setattr(
+        definitions, "migrations", lambda: ["INSERT INTO _facts.tags SELECT run, 'migrated', 'yes' FROM _facts.runs"]
+    )
+    assert db.rows("FROM instruction_roofline ORDER BY ALL") == before
+    assert db.rows("SELECT note, kernel, migrated FROM notes, slow, run_columns") == [("mine", "rescale", "yes")]
+    assert db.rows("SELECT finding, kernel FROM findings WHERE rank = 1") == [("mine", "rescale")]
+    assert db.one("SELECT version FROM _facts.format") == 2 and db.rows("FROM regions")
+
+
+@pytest.mark.parametrize("kind", ["newer", "duckdb", "csv", "sqlite"])
+def test_a_database_that_is_not_ours_is_refused_untouched(db, tmp_path, kind):
+    if kind == "newer":
+        db.load(*NAIVE)
+        perfdb.sql("UPDATE _facts.format SET version = 99")
+    elif kind == "duckdb":
+        duckdb.connect(db.path).execute("CREATE TABLE runs AS SELECT 1 AS run").close()
+    else:
+        db = Database(tmp_path / f"data.{kind}")
+        db.path.write_bytes(b"a,b\n1,2\n" if kind == "csv" else (JOINS / "joins.sqlite").read_bytes())
+    before = hashlib.sha256(db.path.read_bytes()).digest()
+    for attempt in (
+        lambda: db.load(DEMO),
+        lambda: db.rows("CREATE TABLE t (x INT)"),
+        lambda: perfdb.remove("*", db=db.path),
+    ):
+        with pytest.raises(perfdb.PerfdbError, match="upgrade perfdb" if kind == "newer" else "not a perfdb database"):
+            attempt()
+    assert hashlib.sha256(db.path.read_bytes()).digest() == before
+
+
+@pytest.mark.parametrize("mode", [0o644, 0o444], ids=["writable", "read-only"])
+@pytest.mark.parametrize("fixture", sorted((ROOT / "tests/formats").glob("*.zst")), ids=lambda path: path.name)
+def test_each_released_format_opens_whole(db, samples, fixture, mode):
+    content = zstd.decompress(fixture.read_bytes())
+    db.path.write_bytes(content)
+    db.path.chmod(mode)
+    for view in (
+        "launch_metrics WHERE value IS NOT NULL",
+        "launch_nodes WHERE match = 'exact'",
+        "calltree WHERE TRUE",
+        "timeline_kernels WHERE TRUE",
+    ):
+        query = f"SELECT run, count(*) FROM {view} AND run IN ('naive', 'joins-timeline') GROUP BY 1"
+        assert db.lookup(query) == samples.lookup(query)
+    assert db.rows("SELECT note, site FROM notes, run_columns WHERE run = 'naive'") == [("a user's own table", "here")]
+    assert db.one("SELECT value FROM ceilings WHERE run = 'naive' AND roof = 'dram'") == 93.5
+    assert mode == 0o644 or db.path.read_bytes() == content
+
+
+def test_the_current_format_has_a_fixture_with_the_same_facts(db, tmp_path):
+    """Fails when facts.sql changes without a migration."""
+    fixture = ROOT / f"tests/formats/{definitions.format_version()}.duckdb.zst"
+    (tmp_path / "old.duckdb").write_bytes(zstd.decompress(fixture.read_bytes()))
+    db.load(DEMO / "naive.cali")
+    query = "SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE schema_name = '_facts' ORDER BY ALL"
+    assert Database(tmp_path / "old.duckdb").rows(query) == db.rows(query)

@@ -1,0 +1,176 @@
+"""`perfdb profile` without a GPU: the commands that it builds, and what it makes of recorded outputs."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import perfdb
+from tests.support import DEMO, FORMS, PERFDB, SAMPLES, cli
+
+# Stands in for ncu, nsys and the program: records how it was called, and plays back recorded files and lines.
+TOOL = f"""#!{sys.executable}
+import json, os, re, shutil, sys, time
+tool, arguments = os.path.basename(sys.argv[0]), sys.argv[1:]
+if "--query-metrics" in arguments:
+    sys.exit(print(open({str(SAMPLES / "ncu-output/query-metrics.txt")!r}).read()))
+with open("calls", "a") as calls:
+    print(json.dumps([tool, arguments, {{k: v for k, v in os.environ.items() if k.startswith("CALI")}}, os.getpid()]), file=calls)
+play = json.loads(os.environ.get("PLAY", "{{}}")).get(tool, {{}})
+if play.get("writes", True):
+    if tool == "ncu":
+        shutil.copy({str(DEMO / "naive.ncu-repz")!r}, arguments[arguments.index("--export") + 1] + ".ncu-rep")
+    elif tool == "nsys":
+        shutil.copy({str(FORMS / "timeline.sqlite")!r}, next(a[9:] for a in arguments if a.startswith("--output=")) + ".sqlite")
+    else:
+        shutil.copy({str(DEMO / "naive.cali")!r}, re.search('output="(.*)"', os.environ["CALI_CONFIG"])[1])
+print(play.get("says", '==PROF== Profiling "triad" - 0: 0%....50%....100% - 9 passes'), flush=True)
+time.sleep(play.get("hangs", 0))
+sys.exit(play.get("status", 0))
+"""
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    monkeypatch.setenv("PATH", f"{folder}:/usr/bin:/bin")
+    (folder / "perfdb").write_text(f'#!/bin/sh\nexec {sys.executable} -m perfdb "$@"\n')
+    (folder / "perfdb").chmod(0o755)
+
+    def put(*tools, **play):
+        for tool in tools:
+            (folder / tool).write_text(TOOL + "# libcaliper.so" * (tool == "annotated"))
+            (folder / tool).chmod(0o755)
+        monkeypatch.setenv("PLAY", json.dumps(play))
+
+    return put
+
+
+def calls():
+    return [json.loads(line) for line in Path("calls").read_text().splitlines()]
+
+
+def option(arguments, name):
+    assert arguments.count(name) == 1
+    return arguments[arguments.index(name) + 1]
+
+
+def test_a_caliper_program(install, db, tmp_path):
+    install("ncu", "nsys", "annotated")
+    done = cli(
+        "profile", "--run", "r", "--tag", "a=b", "--ncu-args", "--clock-control none", "--", "annotated", "-n", "1 2"
+    )
+    (program, arguments, settings, _), (tool, ncu, forwarding, _) = calls()
+    assert (program, arguments, tool) == ("annotated", ["-n", "1 2"], "ncu")
+    assert settings["CALI_CONFIG"].startswith("cuda-activity-profile") and forwarding["CALI_SERVICES_ENABLE"] == "nvtx"
+    assert "--nvtx" in ncu and ncu[-3:] == ["annotated", "-n", "1 2"]
+    assert (option(ncu, "--kernel-id"), option(ncu, "--clock-control")) == (":::^[1-3]$", "none")
+    assert "small_grid" in done.stdout and db.rows("SELECT run, a FROM run_columns") == [("r", "b")]
+    assert len(list(tmp_path.glob("perfdb-profiles/r-*/profile.*"))) == 2
+    assert perfdb.profile("annotated", run="r") == "r~2"
+
+
+@pytest.mark.parametrize(
+    ("tools", "play", "tree"),
+    [(["nsys"], {}, "nsys-sqlite"), (["nsys"], {"writes": False, "status": 1}, None), ([], {}, None)],
+)
+def test_nsys_is_used_if_it_works(install, db, tools, play, tree):
+    install("ncu", *tools, nsys=play)
+    perfdb.profile(["true"], all_launches=True)
+    assert db.rows("SELECT calltree_format, reports FROM runs") == [(tree, 1)]
+    assert "--kernel-id" not in calls()[-1][1]
+
+
+def test_the_metrics_are_those_of_the_views_that_the_chip_offers(install, db):
+    install("ncu")
+    lists = {}
+    for purpose in (None, "instruction", "flop"):
+        perfdb.profile("true", purpose=purpose, ncu_args="--metrics sm__cycles_active.max")
+        lists[purpose] = set(option(calls()[-1][1], "--metrics").split(","))
+    needed = db.column("SELECT metric FROM formula_inputs WHERE preference = 1 AND needed_by IS NOT NULL")
+    tensor = "sm__ops_path_tensor_src_bf16_dst_fp32.sum"
+    assert {*needed, tensor, "sm__cycles_active.max"} <= lists[None] > lists["instruction"] | lists["flop"]
+    assert tensor in lists["flop"] - lists["instruction"]
+    assert not any("ffma2" in name or "int8" in name for name in lists[None])
+    with pytest.raises(perfdb.PerfdbError, match="no metric nope__x.sum"):
+        perfdb.profile("true", ncu_args="--metrics nope__x.sum")
+
+
+@pytest.mark.parametrize(
+    ("given", "kernel_id"),
+    [
+        ("-k triad", "::triad:^[1-3]$"),
+        ("-k regex:ns::f", "::regex:ns..f:^[1-3]$"),
+        ("-c 10", None),
+        ("--replay-mode app-range", None),
+    ],
+)
+def test_sampling_gives_way_to_the_users_filters(install, given, kernel_id):
+    install("ncu")
+    perfdb.profile("true", ncu_args=given)
+    ncu = calls()[-1][1]
+    assert (option(ncu, "--kernel-id") if "--kernel-id" in ncu else None) == kernel_id and "-k" not in ncu
+
+
+@pytest.mark.parametrize(
+    ("says", "status", "message"),
+    [
+        (
+            "==ERROR== ERR_NVGPUCTRPERM - The user does not have permission to access NVIDIA GPU Performance Counters",
+            1,
+            "may not read",
+        ),
+        ("==ERROR== Profiling failed because a driver resource was unavailable.", 9, "dcgmi profile --pause"),
+        ("==WARNING== No kernels were profiled.", 0, "launched no kernels"),
+        ("==ERROR== The application returned an error code (3).", 3, "the program failed"),
+    ],
+)
+def test_failures_in_plain_words(install, db, says, status, message):
+    install("ncu", ncu={"says": says, "status": status, "writes": False})
+    assert message in cli("profile", "--", "true", status=1).stderr.splitlines()[-1]
+    assert not db.path.exists()
+
+
+def test_no_ncu_and_a_failing_program(install):
+    with pytest.raises(perfdb.PerfdbError, match="ncu is not on PATH"):
+        perfdb.profile("true")
+    install("ncu", "annotated", annotated={"status": 3, "writes": False})
+    with pytest.raises(perfdb.PerfdbError, match="failed with status 3"):
+        perfdb.profile("annotated")
+    assert len(calls()) == 1
+
+
+def test_ctrl_c_ends_the_children_and_keeps_what_was_finished(install, db):
+    install("ncu", "annotated", ncu={"says": "started", "hangs": 600})
+    with subprocess.Popen([*PERFDB, "profile", "--", "annotated"], stderr=subprocess.PIPE, text=True) as running:
+        assert "started\n" in iter(running.stderr.readline, "")
+        running.send_signal(signal.SIGINT)
+        running.communicate(timeout=60)
+    assert running.returncode == 130
+    with pytest.raises(ProcessLookupError):
+        os.kill(calls()[-1][3], 0)
+    assert db.rows("SELECT DISTINCT sampled, calltree_gpu_time_s > 0, gips_calltree FROM instruction_roofline") == [
+        (True, True, None)
+    ]
+
+
+def test_a_dry_run_needs_no_tools_and_its_script_runs(install, db, tmp_path):
+    words = ["true", "it's $HOME; `x`", "*", ""]
+    script = cli("profile", "--dry-run", "--run", "a b", "--tag", "x=$y", "-o", "odd 'dir", "--", *words).stdout
+    assert list(tmp_path.iterdir()) == [tmp_path / "bin"]
+    install("ncu", "nsys")
+    subprocess.run(["sh", "-c", script], check=True)
+    assert [(tool, arguments[-4:]) for tool, arguments, *_ in calls()] == [("nsys", words), ("ncu", words)]
+    assert db.rows("SELECT run, x, calltree_format FROM run_columns JOIN runs USING (run)") == [
+        ("a b", "$y", "nsys-sqlite")
+    ]
+
+
+def test_a_launcher_starts_each_pass_and_ranks_get_their_own_files():
+    script = perfdb.profile("./app", launcher="srun -n2", calltree="caliper", dry_run=True)
+    assert "srun -n2 ./app" in script and "srun -n2 ncu " in script and ".rank%q{SLURM_PROCID}" in script
