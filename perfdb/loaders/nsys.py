@@ -172,5 +172,5 @@ def _read(path: Path, *steps: Callable[[Export], None]) -> Profile:
             for step in steps:
                 step(export)
             return export.builder.finish()
-    except (sqlite3.Error, TypeError, OverflowError, UnicodeError) as error:
+    except (sqlite3.Error, TypeError, OverflowError, ValueError) as error:
         raise BadProfile(f"is cut short or damaged ({error}); export it again") from error

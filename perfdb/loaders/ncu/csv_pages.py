@@ -51,7 +51,7 @@ def _escape_names(cell: re.Match[str]) -> str:
 
 
 def _launches(rows: Iterator[tuple[int, list[str]]]) -> Iterator[PrintedLaunch]:
-    _, titles = next(rows)
+    _, titles = next(rows, (0, ["(no header)"]))
     header = [_title(title) for title in titles]
     value_column = next((name for name in ("Metric Value", "Average") if name in header), None)
     needed = header.index(value_column) if value_column else max(i for i, name in enumerate(header) if name)
