@@ -33,6 +33,12 @@ def with_units(rows: Rows) -> Rows:
     return Rows(titles, [tuple(map(cell, rows.columns, row)) for row in rows.rows])
 
 
+def stats_table(stats: Rows, metric: str) -> Rows:
+    """The statistics are in the metric's unit."""
+    as_metric = [metric if name in ("mean", "std", "min", "median", "max") else "" for name in stats.columns[1:]]
+    return Rows(stats.columns, [(region or "(root)", *map(cell, as_metric, rest)) for region, *rest in stats.rows])
+
+
 def tree_table(tree: Rows) -> Rows:
     from perfdb.commands.tree import IDENTITY
 
@@ -75,13 +81,15 @@ def diagnosis_text(findings: Rows) -> str:
     lines = []
     for run, of_run in groupby(findings.records(), key=lambda record: record["run"]):
         records = list(of_run)
-        clock = "the call tree's" if records[0]["clock"] == "calltree" else "Nsight Compute's"
+        clock = "the call tree's" if any(record["clock"] == "calltree" for record in records) else "Nsight Compute's"
         lines.append(f"{run}: kernels by the time they could save, in {clock} time")
         for rank, of_kernel in groupby(records, key=lambda record: record["kernel_rank"]):
             first, *causes = of_kernel
-            share = "" if first["pct_of_run"] is None else f", {first['pct_of_run']:.0f}% of the run"
+            share = "" if first["pct_of_run"] is None else f", {first['pct_of_run']:.0f}% of kernel time"
             place = shortened(first["region"] or "(root)", 50)
             time = cell("_ns", first["run_time_ns"]) or "time unknown"
+            if first["clock"] == "ncu" and clock == "the call tree's":
+                time += " by Nsight Compute: not in the call tree"
             lines += ["", f"{rank}. {place}  ▸ {shortened(first['kernel'], 50)}  ({time}{share})"]
             for record in (first, *causes):
                 has_advice = record is not first or not causes
@@ -139,6 +147,9 @@ def _launches(a: float | None, b: float | None) -> str | None:
 def _explanation(record: dict[str, Any]) -> str:
     parts = []
     if record["change"] in ("slower", "faster"):
+        copies = record["copy_change_s"]
+        if abs(copies) > 0.1 * abs(record["b_time_s"] - record["a_time_s"]):
+            parts.append(f"copies {'+' if copies > 0 else '−'}{seconds(abs(copies))}")
         moved = {name: record[column] for column, name in _COUNTS.items() if abs((record[column] or 1) - 1) > 0.1}
         parts += [f"{name} ×{ratio:.3g}" for name, ratio in moved.items()]
         parts += [f"−{finding}" for finding in record["findings_lost"] or []]

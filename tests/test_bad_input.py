@@ -82,7 +82,8 @@ HOSTILE = {
     "deep brackets": (lambda: b'{"traceEvents": [{"args": {"x": ' + b"[" * 100_000, "not valid JSON"),
     "invocations that lie": (
         lambda: (
-            b'"Process ID","Kernel Name","Invocations","Metric Name","Metric Unit","Average"\n"1","k","99999999999","a.sum","","1"\n'
+            b'"Process ID","Kernel Name","Invocations","Metric Name","Metric Unit","Average"\n'
+            b'"1","k","99999999999","a.sum","","1"\n'
         ),
         "launches",
     ),

@@ -36,7 +36,7 @@ def page(browser):
 
 
 def test_the_reports_interactions(samples, page, tmp_path):
-    page.goto(perfdb.report(tmp_path / "r.html", run=["naive", "tuned"], db=samples.path).as_uri())
+    page.goto(perfdb.report(["naive", "tuned"], output=tmp_path / "r.html", db=samples.path).as_uri())
     visible = page.locator("#tree tbody tr:visible")
     expect(page.locator(DOTS)).to_have_count(26)
     expect(page.locator("#flop_roofline svg.marks")).to_be_visible()
@@ -75,7 +75,7 @@ def test_names_stay_text(db, page, tmp_path):
         run=names[1],
         tag={names[0]: names[2]},
     )
-    page.goto(perfdb.report(tmp_path / "r.html").as_uri())
+    page.goto(perfdb.report(output=tmp_path / "r.html").as_uri())
     expect(page.locator(DOTS)).to_have_count(4)
     expect(page.locator("#tree tr.region .name")).to_have_text(["(root)", *names])
     page.locator("#tree tr.region .name").nth(2).click()

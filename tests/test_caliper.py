@@ -31,7 +31,8 @@ def check_against_caliper_reader(db, file):
         elif path:
             cpu[regions, path[-1]] += float(record["scale#sum#cupti.host.duration"])
     for column, expected in (("cpu_time_s", cpu), ("gpu_time_s", gpu)):
-        query = f"SELECT path, name, sum({column}) FROM calltree WHERE run = '{run}' AND {column} >= 0 AND node_id > 0 GROUP BY ALL"
+        query = f"""SELECT path, name, sum({column}) FROM calltree
+            WHERE run = '{run}' AND {column} >= 0 AND node_id > 0 GROUP BY ALL"""
         ours = {(tuple(path), name): seconds for path, name, seconds in db.rows(query)}
         assert ours == pytest.approx(dict(expected), rel=1e-5, abs=2e-6) != {}
     metadata = db.lookup(f"SELECT key, value FROM run_metadata WHERE run = '{run}'")
@@ -55,7 +56,8 @@ def test_activity_profiles_of_the_corpus(db, corpus):
 
 
 def test_the_tutorials_memcpy(public):
-    query = "SELECT run, round(1e6 * calltree_gpu_time_s) FROM kernels WHERE run LIKE 'base_cuda%' AND kernel LIKE 'memcpy%'"
+    query = """SELECT run, round(1e6 * calltree_gpu_time_s) FROM kernels
+        WHERE run LIKE 'base_cuda%' AND kernel LIKE 'memcpy%'"""
     assert public.lookup(query) == {"base_cuda/1M": 31, "base_cuda/2M": 51}
 
 
@@ -106,7 +108,8 @@ def test_a_spot_file_keeps_its_spread_over_ranks(public, corpus):
 def test_ranks_of_an_old_json_file_in_microseconds(public, corpus):
     data = json.loads((corpus / "public/caliper/lulesh-64-ranks-split.json").read_text())["data"]
     times = [inclusive / 1e6 for inclusive, _, _, node in data if node == 0]
-    query = "SELECT ranks, cpu_time_min_s, cpu_time_mean_s, cpu_time_max_s FROM calltree WHERE run LIKE 'lulesh-64%' AND name = 'main'"
+    query = """SELECT ranks, cpu_time_min_s, cpu_time_mean_s, cpu_time_max_s FROM calltree
+        WHERE run LIKE 'lulesh-64%' AND name = 'main'"""
     assert public.rows(query) == [pytest.approx((64, min(times), mean(times), max(times)))]
 
 

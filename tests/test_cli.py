@@ -50,7 +50,8 @@ def test_tree(samples):
     )
     assert [row["name"] for row in rows] == ["(root)", "simulate", "memory", "stream", "triad"]
     read = samples.one(
-        "SELECT sum(value) FROM launch_metrics JOIN launches USING (run, launch_id) WHERE run = 'tuned' AND kernel = 'triad' AND metric = 'dram__sectors_read.sum'"
+        """SELECT sum(value) FROM launch_metrics JOIN launches USING (run, launch_id)
+            WHERE run = 'tuned' AND kernel = 'triad' AND metric = 'dram__sectors_read.sum'"""
     )
     for row in rows[-2:]:
         assert (

@@ -19,7 +19,8 @@ from tests.support import DEMO, JOINS, NAIVE, PERFDB, ROOT, Database
 
 KILLS = int(os.environ.get("PERFDB_KILLS", 12))
 CONTENT = """SELECT run, [count(*), count(DISTINCT launch_id), any_value(kernels)]
-    FROM runs LEFT JOIN launch_metrics USING (run) LEFT JOIN (SELECT run, count(*) AS kernels FROM kernels GROUP BY 1) USING (run)
+    FROM runs LEFT JOIN launch_metrics USING (run) LEFT JOIN (SELECT run, count(*) AS kernels
+        FROM kernels GROUP BY 1) USING (run)
     GROUP BY 1"""
 
 

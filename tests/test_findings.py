@@ -2,7 +2,8 @@
 
 import pytest
 
-CAUSES = "SELECT kernel, list(finding ORDER BY finding) FROM findings WHERE run = '{}' AND kind = 'cause' AND kernel != 'seed' GROUP BY 1"
+CAUSES = """SELECT kernel, list(finding ORDER BY finding) FROM findings
+    WHERE run = '{}' AND kind = 'cause' AND kernel != 'seed' GROUP BY 1"""
 BUILT_TO_SHOW = {
     "matrix_add": ["uncoalesced_access"],
     "transpose": ["bank_conflicts"],

@@ -34,7 +34,8 @@ def test_against_a_timeline(samples):
 
 @pytest.mark.parametrize("run", ["joins", "joins-csv", "joins-timeline"])
 def test_each_launch_finds_the_node_of_its_own_kernel(samples, run):
-    query = f"""SELECT grid_size, name FROM launches JOIN launch_nodes USING (run, launch_id) JOIN calltree USING (run, node_id, path)
+    query = f"""SELECT grid_size, name FROM launches JOIN launch_nodes USING (run, launch_id)
+        JOIN calltree USING (run, node_id, path)
         WHERE run = '{run}'"""
     names = samples.lookup(query)
     assert [names[grid] for grid in (1007, 1012, 1018, 1020, 1022, 1024, 1026)] == [

@@ -21,7 +21,8 @@ def per_launch(samples, run, columns):
 
 
 def test_base_units_give_the_same_roofline(samples):
-    query = "SELECT * EXCLUDE (run, signature, issued_instructions, issued_gips) FROM instruction_roofline WHERE run = '{}' ORDER BY kernel"
+    query = """SELECT * EXCLUDE (run, signature, issued_instructions, issued_gips) FROM instruction_roofline
+        WHERE run = '{}' ORDER BY kernel"""
     printed, exact = samples.rows(query.format("raw-page-base-units")), samples.rows(query.format("tutorial-metrics"))
     assert len(printed) == len(exact) == 13
     for ours, theirs in zip(printed, exact, strict=True):
@@ -69,12 +70,12 @@ def test_roofs_come_from_the_gpu_option_or_another_file(db):
         db.load(FORMS / "live-output.csv", run="wrong", gpu="V100")
 
 
-def resaved(text, **dialect):
+def resaved(text, edit=list, **dialect):
     rows = list(csv.reader(line for line in text.splitlines() if line.startswith('"')))
     if dialect.get("delimiter") == ";":
         rows = [[re.sub(r"^(\d+)\.(\d+)$", r"\1,\2", cell) for cell in row] for row in rows]
     saved = io.StringIO()
-    csv.writer(saved, **dialect).writerows(rows)
+    csv.writer(saved, **dialect).writerows(map(edit, rows))
     return saved.getvalue().encode()
 
 
@@ -87,13 +88,16 @@ def resaved(text, **dialect):
         lambda text: re.sub(r'"(\d{4,})"$', lambda number: f'"{int(number[1]):,}"', text, flags=re.MULTILINE).encode(),
         lambda text: resaved(text),
         lambda text: resaved(text, delimiter=";"),
+        lambda text: resaved(text, lambda row: row[::-1]),
+        lambda text: resaved(text, lambda row: [cell.lower() for cell in row] if row[0] == "ID" else row),
     ],
-    ids=["windows", "powershell", "program output", "thousands", "spreadsheet", "german spreadsheet"],
+    ids=["windows", "powershell", "program output", "thousands", "spreadsheet", "german spreadsheet", "order", "case"],
 )
 def test_a_csv_as_users_save_it(db, samples, tmp_path, save):
     (tmp_path / "saved.csv").write_bytes(save((FORMS / "live-output.csv").read_text()))
     db.load(tmp_path / "saved.csv")
-    query = "SELECT ordinal, nvtx_path, metric, value FROM launch_metrics JOIN launches USING (run, launch_id) WHERE run = '{}' ORDER BY ALL"
+    query = """SELECT ordinal, nvtx_path, metric, value FROM launch_metrics JOIN launches USING (run, launch_id)
+        WHERE run = '{}' ORDER BY ALL"""
     assert db.rows(query.format("saved")) == samples.rows(query.format("live-output"))
 
 
@@ -122,7 +126,8 @@ def test_names_that_ncu_shortened_join_as_the_report_does(db, nsight, tmp_path, 
     ]:
         printed = tmp_path / f"{report.stem}.txt"
         printed.write_bytes(subprocess.check_output([nsight / "ncu", "--import", report, *form]))
-        query = "SELECT path, signature, match FROM launches JOIN launch_nodes USING (run, launch_id) WHERE run = '{}' ORDER BY ordinal"
+        query = """SELECT path, signature, match FROM launches JOIN launch_nodes USING (run, launch_id)
+            WHERE run = '{}' ORDER BY ordinal"""
         (first,), (second,) = db.load(tree, report, run=report.name), db.load(tree, printed, run=printed.name)
         assert db.rows(query.format(second)) == db.rows(query.format(first))
 

@@ -16,7 +16,8 @@ def check_against_ncu_report(db, file, tmp_path):
     plain = tmp_path / "plain.ncu-rep"
     plain.write_bytes(zstd.decompress(file.read_bytes()) if file.suffix == ".ncu-repz" else file.read_bytes())
     (run,) = db.load(file, run=file.name)
-    query = f"SELECT ordinal, metric, value, text, unit FROM launch_metrics JOIN launches USING (run, launch_id) WHERE run = '{run}'"
+    query = f"""SELECT ordinal, metric, value, text, unit FROM launch_metrics JOIN launches USING (run, launch_id)
+        WHERE run = '{run}'"""
     ours = {(ordinal, metric): rest for ordinal, metric, *rest in db.rows(query)}
     attributes = {
         m: rest for m, *rest in db.rows(f"SELECT metric, value, text, '' FROM device_attributes WHERE run = '{run}'")
@@ -101,7 +102,8 @@ def test_ranges_graphs_and_processes(samples):
 
 @pytest.mark.parametrize("run", ["joins", "joins-csv"])
 def test_nvtx_state_outside_the_path(samples, run):
-    query = f"""SELECT grid_size, domain, style, name, color, payload FROM launch_ranges JOIN launches USING (run, launch_id)
+    query = f"""SELECT grid_size, domain, style, name, color, payload FROM launch_ranges
+        JOIN launches USING (run, launch_id)
         WHERE run = '{run}' AND (domain = 'mathlib' OR style = 'start_end') ORDER BY 1"""
     assert samples.rows(query) == [
         (1042, "mathlib", "push_pop", "mathlib::gemv", 0xFF00FFFF, "42"),

@@ -39,8 +39,10 @@ def test_every_view_works_in_stock_duckdb(samples, python):
 
 
 def test_every_column_is_documented_in_the_database(samples):
-    undocumented = """SELECT table_name, column_name FROM duckdb_columns() WHERE NOT internal AND schema_name = 'main' AND comment IS NULL
-        UNION SELECT view_name, '' FROM duckdb_views() WHERE NOT internal AND schema_name = 'main' AND NOT coalesce(comment LIKE 'One row per%', false)"""
+    undocumented = """SELECT table_name, column_name FROM duckdb_columns()
+        WHERE NOT internal AND schema_name = 'main' AND comment IS NULL
+        UNION SELECT view_name, '' FROM duckdb_views()
+            WHERE NOT internal AND schema_name = 'main' AND NOT coalesce(comment LIKE 'One row per%', false)"""
     assert samples.rows(undocumented) == []
 
 

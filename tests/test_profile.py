@@ -19,13 +19,15 @@ tool, arguments = os.path.basename(sys.argv[0]), sys.argv[1:]
 if "--query-metrics" in arguments:
     sys.exit(print(open({str(SAMPLES / "ncu-output/query-metrics.txt")!r}).read()))
 with open("calls", "a") as calls:
-    print(json.dumps([tool, arguments, {{k: v for k, v in os.environ.items() if k.startswith("CALI")}}, os.getpid()]), file=calls)
+    caliper = {{k: v for k, v in os.environ.items() if k.startswith("CALI")}}
+    print(json.dumps([tool, arguments, caliper, os.getpid()]), file=calls)
 play = json.loads(os.environ.get("PLAY", "{{}}")).get(tool, {{}})
 if play.get("writes", True):
     if tool == "ncu":
         shutil.copy({str(DEMO / "naive.ncu-repz")!r}, arguments[arguments.index("--export") + 1] + ".ncu-rep")
     elif tool == "nsys":
-        shutil.copy({str(FORMS / "timeline.sqlite")!r}, next(a[9:] for a in arguments if a.startswith("--output=")) + ".sqlite")
+        stem = next(a[9:] for a in arguments if a.startswith("--output="))
+        shutil.copy({str(FORMS / "timeline.sqlite")!r}, stem + ".sqlite")
     else:
         shutil.copy({str(DEMO / "naive.cali")!r}, re.search('output="(.*)"', os.environ["CALI_CONFIG"])[1])
 print(play.get("says", '==PROF== Profiling "triad" - 0: 0%....50%....100% - 9 passes'), flush=True)
@@ -97,7 +99,7 @@ def test_the_metrics_are_those_of_the_views_that_the_chip_offers(install, db):
     assert {*needed, tensor, "sm__cycles_active.max"} <= lists[None] > lists["instruction"] | lists["flop"]
     assert tensor in lists["flop"] - lists["instruction"]
     assert not any("ffma2" in name or "int8" in name for name in lists[None])
-    with pytest.raises(perfdb.PerfdbError, match="no metric nope__x.sum"):
+    with pytest.raises(perfdb.PerfdbError, match=r"no metric nope__x\.sum"):
         perfdb.profile("true", ncu_args="--metrics nope__x.sum")
 
 

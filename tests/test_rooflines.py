@@ -18,7 +18,8 @@ TILE_FLOPS = 4096 * 8 * 256 * 2 * 16**3
 def test_regions_reproduce_thicket(public, corpus, run):
     _, *expected = csv.reader((corpus / f"rajaperf/{run}.expected.csv").open())
     query = f"""SELECT region, [calltree_gpu_time_s, duration_ns, warp_instructions,
-        l1_global_transactions + l1_shared_transactions, l1_local_transactions, l2_transactions, dram_transactions, gips_calltree]
+        l1_global_transactions + l1_shared_transactions, l1_local_transactions, l2_transactions, dram_transactions,
+        gips_calltree]
         FROM region_instruction_roofline WHERE run = '{run}' AND is_leaf"""
     assert public.lookup(query) == {region: pytest.approx(list(map(float, row)), rel=1e-5) for region, *row in expected}
 
@@ -33,7 +34,8 @@ def test_regions_reproduce_thicket(public, corpus, run):
     ],
 )
 def test_percent_of_roof_is_near_ncus_throughput(samples, kernel, roof, throughput):
-    query = f"SELECT bound_by, pct_of_roof, {throughput}_throughput_pct FROM instruction_roofline WHERE run = 'naive' AND kernel = '{kernel}'"
+    query = f"""SELECT bound_by, pct_of_roof, {throughput}_throughput_pct FROM instruction_roofline
+        WHERE run = 'naive' AND kernel = '{kernel}'"""
     ((bound_by, ours, ncus),) = samples.rows(query)
     assert bound_by == roof and ours == pytest.approx(ncus, abs=3) and ncus > 80
 
@@ -63,7 +65,8 @@ def test_one_ranks_report_is_not_divided_by_all_ranks_time(db, tmp_path):
 
 
 def test_the_basic_set_gives_l2_and_dram_and_says_what_it_lacks(samples):
-    query = "SELECT [issued_instructions, l2_transactions, dram_transactions] FROM launch_instruction_roofline WHERE run = '{}' AND kernel = 'triad'"
+    query = """SELECT [issued_instructions, l2_transactions, dram_transactions] FROM launch_instruction_roofline
+        WHERE run = '{}' AND kernel = 'triad'"""
     assert samples.one(query.format("no-nvtx")) == pytest.approx(samples.column(query.format("naive"))[0], rel=0.02)
     ((l1, substitutes),) = samples.rows(
         "SELECT l1_intensity, substitutes FROM instruction_roofline WHERE run = 'no-nvtx' AND kernel = 'triad'"
@@ -86,12 +89,14 @@ def test_unknown_is_null(samples, db, tmp_path):
 
 
 def test_headroom_respects_a_full_fp64_pipe(samples):
-    query = "SELECT pct_of_roof, headroom_ns / duration_ns FROM instruction_roofline WHERE run = 'naive' AND kernel = 'polynomial<double>'"
+    query = """SELECT pct_of_roof, headroom_ns / duration_ns FROM instruction_roofline
+        WHERE run = 'naive' AND kernel = 'polynomial<double>'"""
     assert samples.rows(query) == [pytest.approx((50, 0.02), rel=0.1)]
 
 
 def test_walls(samples):
-    query = "SELECT run, global_intensity FROM instruction_roofline WHERE kernel = 'matrix_add' AND run IN ('naive', 'tuned')"
+    query = """SELECT run, global_intensity FROM instruction_roofline
+        WHERE kernel = 'matrix_add' AND run IN ('naive', 'tuned')"""
     assert samples.lookup(query) == pytest.approx({"naive": 1 / 32, "tuned": 1 / 4}, rel=1e-4)
     query = "SELECT shared_intensity FROM instruction_roofline WHERE kernel = 'transpose' AND run = 'naive'"
     assert samples.one(query) == pytest.approx(2 / 33, rel=0.02)  # a store without conflict, a load with 32
@@ -240,7 +245,8 @@ def test_advisors_own_rates_follow_from_its_counts(public, corpus):
 
 def test_an_advisor_survey_beside_a_gpu_run(db, tmp_path):
     (tmp_path / "cpu.survey.csv").write_text(
-        "sep=,\n\nID,Function Call Sites and Loops,Self Time,Self Elapsed Time,Self GFLOP,Self Memory GB,Self DRAM GB,Data Types\n"
+        "sep=,\n\nID,Function Call Sites and Loops,Self Time,Self Elapsed Time,Self GFLOP,"
+        "Self Memory GB,Self DRAM GB,Data Types\n"
         "1,[loop in f at a.c:1],2.000s,2.000s,8.000,16.000,4.000,Float64; Int32\n"
         "2,[child]-[loop in f at a.c:1],2.000s,2.000s,8.000,16.000,4.000,Float64\n"
     )
@@ -253,7 +259,8 @@ def test_an_advisor_survey_beside_a_gpu_run(db, tmp_path):
         "Name,Bandwidth,Type\n" + "".join(f"{n},{v:.0f},x\n" for n, v in roofs.items())
     )
     db.load(tmp_path / "cpu.survey.csv", tmp_path / "cpu.roofs.csv", *NAIVE)
-    query = "SELECT kernel, precision, gflops, l1_intensity, attainable_gflops, bound_by FROM flop_roofline WHERE run = 'cpu'"
+    query = """SELECT kernel, precision, gflops, l1_intensity, attainable_gflops, bound_by FROM flop_roofline
+        WHERE run = 'cpu'"""
     assert db.rows(query) == [("f at a.c:1", "fp64", 4, 0.5, 8, "dram")]
     db.cli("roofline", "--run", "*", "-o", "both.svg")
     assert all(name in (tmp_path / "both.svg").read_text() for name in ("f at a.c:1", "triad"))

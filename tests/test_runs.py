@@ -104,7 +104,8 @@ def test_a_second_look_adds_metrics_but_no_launches(db):
     for run, files in (("forth", looks), ("back", looks[::-1])):
         for file in files:
             db.load(file, run=run)
-    query = "SELECT ordinal, metric, value FROM launch_metrics JOIN launches USING (run, launch_id) WHERE run = '{}' ORDER BY ALL"
+    query = """SELECT ordinal, metric, value FROM launch_metrics JOIN launches USING (run, launch_id)
+        WHERE run = '{}' ORDER BY ALL"""
     assert db.rows(query.format("forth")) == db.rows(query.format("back"))
     assert db.rows(
         "SELECT count(*), count(DISTINCT launch_id) FROM launch_metrics WHERE metric = 'dram__bytes.sum'"
@@ -158,11 +159,10 @@ def test_remove_leaves_nothing_of_the_run(db):
     assert db.rows("FROM instruction_roofline ORDER BY ALL") == before
     perfdb.remove(where={"who": "me"})
     tables = db.column(
-        "SELECT schema_name || '.' || table_name FROM duckdb_tables() WHERE table_name NOT IN ('format', 'metrics', 'texts')"
+        """SELECT schema_name || '.' || table_name FROM duckdb_tables()
+            WHERE table_name NOT IN ('format', 'metrics', 'texts')"""
     )
-    assert {table: 0 for table in tables} == db.lookup(
-        " UNION ALL ".join(f"SELECT '{t}', count(*) FROM {t}" for t in tables)
-    )
+    assert dict.fromkeys(tables, 0) == db.lookup(" UNION ALL ".join(f"SELECT '{t}', count(*) FROM {t}" for t in tables))
 
 
 def test_runs_lists_what_differs(samples):

@@ -35,7 +35,8 @@ def test_time_per_range(samples, run, folder):
         )
         == theirs
     )
-    query = f"SELECT path[-1], [sum(calls), round(1e9 * sum(cpu_time_inclusive_s))] FROM regions WHERE run = '{run}' AND depth > 0 GROUP BY 1"
+    query = f"""SELECT path[-1], [sum(calls), round(1e9 * sum(cpu_time_inclusive_s))] FROM regions
+        WHERE run = '{run}' AND depth > 0 GROUP BY 1"""
     assert samples.lookup(query) == theirs
 
 
@@ -45,7 +46,8 @@ def test_kernel_time_under_every_enclosing_range(samples, run, folder):
     for row in expected(folder, "nvtx_kern_sum"):
         if row["Style"] == "PushPop" and row["NVTX Range"][0] == ":":
             theirs[row["NVTX Range"][1:]] += int(row["Total Time (ns)"])
-    query = f"SELECT name, sum(duration_ns) FROM (SELECT unnest(path) AS name, * FROM timeline_kernels WHERE run = '{run}' AND NOT inferred) GROUP BY 1"
+    query = f"""SELECT name, sum(duration_ns) FROM (SELECT unnest(path) AS name, * FROM timeline_kernels
+        WHERE run = '{run}' AND NOT inferred) GROUP BY 1"""
     assert samples.lookup(query) == theirs
 
 
@@ -93,12 +95,14 @@ def test_ranks_form_one_run(db, tmp_path):
             tmp_path / f"job/{host}.pt.trace.json", [("step", 1, 0, 100 * (rank + 1))], [("k", 1, 1, 5, 15)], rank=rank
         )
     assert db.load(tmp_path / "job") == ["job"]
-    query = "SELECT ranks, cpu_time_min_s, cpu_time_mean_s, cpu_time_max_s, gpu_time_inclusive_s FROM calltree WHERE name = 'step'"
+    query = """SELECT ranks, cpu_time_min_s, cpu_time_mean_s, cpu_time_max_s, gpu_time_inclusive_s FROM calltree
+        WHERE name = 'step'"""
     assert db.rows(query) == [pytest.approx((2, 100e-6, 150e-6, 200e-6, 20e-6))]
 
 
 def test_domains_payloads_and_start_end_ranges(samples):
-    query = "SELECT name, domain, style, color, payload FROM timeline_ranges WHERE run = 'joins-timeline' AND path IS NULL ORDER BY 1"
+    query = """SELECT name, domain, style, color, payload FROM timeline_ranges
+        WHERE run = 'joins-timeline' AND path IS NULL ORDER BY 1"""
     assert samples.rows(query) == [
         ("async transfer", "<default domain>", "start_end", None, None),
         ("mathlib::gemv", "mathlib", "push_pop", 0xFF00FFFF, "42"),
@@ -109,7 +113,8 @@ def test_an_open_range_and_an_old_export(db, tmp_path):
     shutil.copyfile(JOINS / "joins.sqlite", tmp_path / "old.sqlite")
     with closing(sqlite3.connect(tmp_path / "old.sqlite")) as export:
         export.executescript(
-            "UPDATE NVTX_EVENTS SET end = NULL WHERE text = 'main'; DROP TABLE META_DATA_EXPORT; DROP TABLE TARGET_INFO_GPU;"
+            """UPDATE NVTX_EVENTS SET end = NULL WHERE text = 'main'; DROP TABLE META_DATA_EXPORT;
+                DROP TABLE TARGET_INFO_GPU;"""
             "UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET mangledName = NULL"
         )
     db.load(tmp_path / "old.sqlite", JOINS / "joins.ncu-rep", run="old")

@@ -53,7 +53,7 @@ def roofline(
     issued: Annotated[bool, Option("--issued", help="Mark each point's rate of issued instructions.")] = False,
     walls: Annotated[bool, Option("--walls", help="Add the global and shared memory walls.")] = False,
     ceiling: Annotated[
-        list[str] | None, Option(metavar="ROOF=VALUE", help="Another roof for this chart, such as dram=25.9.")
+        list[str] | None, Option(metavar="ROOF=VALUE", help="Another roof for this chart, such as dram=25.9 (GTXN/s).")
     ] = None,
     fold: Fold = False,
     db: Db = None,
@@ -109,7 +109,7 @@ def ceilings(
     where: Where = None,
     given: Annotated[
         list[str] | None,
-        Option("--set", metavar="ROOF=VALUE", help="Store another roof for all views. Repeatable."),
+        Option("--set", metavar="ROOF=VALUE", help="Store a roof, in the unit listed for it. Repeatable."),
     ] = None,
     reset: Annotated[bool, Option("--reset", help="Go back to the report's own roofs.")] = False,
     format: Format = "table",

@@ -66,8 +66,10 @@ def stats(
     Example: perfdb stats gpu_time_s --key variant
     """
     from perfdb.commands.stats import stat_rows
+    from perfdb.layouts import stats_table
 
-    show(stat_rows(metric, key=key, by=by, run=run, where=where, region=region, fold=fold, db=db), format)
+    rows = stat_rows(metric, key=key, by=by, run=run, where=where, region=region, fold=fold, db=db)
+    show(stats_table(rows, metric) if format == "table" else rows, format)
 
 
 def trend(
@@ -104,4 +106,4 @@ def report(
     """
     from perfdb.commands.report import report
 
-    report(output, run=run, where=where, fold=fold, db=db)
+    report(run, output=output, where=where, fold=fold, db=db)

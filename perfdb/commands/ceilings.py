@@ -23,6 +23,7 @@ def ceiling_rows(
     with database.changing(locate(db)) if given or reset else database.reading(db) as connection:
         runs = select_runs(connection, run, where, newest=True)
         if given or reset:
+            _refuse_bytes_for_transactions(connection, runs, given)
             query = f"DELETE FROM _facts.ceiling_overrides WHERE {among(runs)} AND (? OR list_contains(?, roof))"
             levels = [roof.removesuffix("_bandwidth") for roof in given]
             connection.execute(query, [reset, levels + [f"{level}_bandwidth" for level in levels]])
@@ -34,9 +35,20 @@ def ceiling_rows(
 ceilings = as_frame(ceiling_rows)
 
 
-def use_for_session(connection: DuckDBPyConnection, given: dict[str, float]) -> None:
+def use_for_session(connection: DuckDBPyConnection, runs: list[str], given: dict[str, float]) -> None:
     if given:
+        _refuse_bytes_for_transactions(connection, runs, given)
         connection.execute("SET VARIABLE ceilings = map(?, ?)", [list(given), list(given.values())])
+
+
+def _refuse_bytes_for_transactions(connection: DuckDBPyConnection, runs: list[str], given: dict[str, float]) -> None:
+    """A figure in GB/s is 32 times the same in GTXN/s."""
+    query = f"SELECT roof, max(value) FROM ceilings WHERE {among(runs)} AND unit = 'GTXN/s' AND source != 'user'"
+    for roof, own in connection.execute(f"{query} GROUP BY roof").fetchall():
+        if given.get(roof, 0) > 16 * own:
+            raise UsageError(
+                f"{roof} is in GTXN/s, and this GPU's is {own:,.0f}; for GB/s give {roof}_bandwidth={given[roof]:g}"
+            )
 
 
 def roof_values(given: Pairs, option: str) -> dict[str, float]:

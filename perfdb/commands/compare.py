@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from statistics import median
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 
@@ -22,7 +23,7 @@ CLOCKS = {
 }
 _CHANGES = ("slower", "faster", "added", "missing", "unknown", "same")
 _SETTINGS = (
-    r"device|cali\.channel|(nsys|cuda)\.version|mpi\.world\.size"
+    r"device|cluster|cali\.channel|(nsys|cuda)\.version|mpi\.world\.size"
     r"|ncu\.(version|set|metrics|filters|\w+_(control|mode|locked))"
 )
 
@@ -52,6 +53,8 @@ class Comparison:
         records = self.rows.records()
         if slower := [name_of(record, self.by) for record in records if record["change"] == "slower"]:
             return f"slower: {messages.listed(slower, 50)}"
+        if untimed := [name_of(record, self.by) for record in records if self._may_hide_a_change(record)]:
+            return f"not wholly timed on both sides: {messages.listed(untimed)}; narrow it with --region or --by kernel"
         # Any two programs share the root, so it counts only if they run some of the same work there.
         if not any(
             record["change"] in ("faster", "same")
@@ -60,6 +63,10 @@ class Comparison:
         ):
             return f"the two sides have no timed {self.by} in common"
         return None
+
+    def _may_hide_a_change(self, record: dict[str, Any]) -> bool:
+        partly_profiled = self.by == "region" and record["clock"] == "ncu"
+        return record["change"] == "unknown" and bool(partly_profiled or record["a_time_s"] or record["b_time_s"])
 
 
 def name_of(record: dict[str, str], by: str) -> str:
@@ -139,8 +146,14 @@ def read_comparison(
     notes = _differences(connection, a, b)
     if not any(record["a_time_s"] for record in rows.records()) or not any(r["b_time_s"] for r in rows.records()):
         notes.append(
-            "The two sides have no clock in common here: both need a call tree with GPU times, or both a report."
+            "The two sides have no clock in common here: both need a call tree with GPU times, or both a report. "
+            "With two call trees, try --time cpu."
         )
+    if any(record["instructions_ratio"] for record in rows.records()) and len(a + b) > 2:
+        query = f"SELECT run FROM _derived.kernel_counts WHERE {among(a + b)} AND profiled_launches > 0"
+        profiled = {run for (run,) in connection.execute(query).fetchall()}
+        if bare_runs := [run for run in a + b if run not in profiled]:
+            notes.append(f"In the times but not the counts, for lack of a report: {messages.listed(bare_runs)}")
     if a != b and (both := [run for run in a if run in b]):
         notes.append(f"On both sides: {messages.listed(both)}")
     return Comparison(a, b, by, rows, notes)

@@ -62,7 +62,7 @@ def read_findings(connection: DuckDBPyConnection, runs: list[str], region: str |
         FROM (
             SELECT
                 run, path, region, kernel, finding, kind, unit, rank, saving_ns, run_time_ns, pct_of_run, sampled,
-                CASE WHEN calltree_gpu_time_s IS NULL THEN 'ncu' ELSE 'calltree' END AS clock, evidence, advice,
+                clock, evidence, advice,
                 min(rank) OVER (PARTITION BY run, path, signature) AS best
             FROM findings
             WHERE {among(runs)} AND {within(region)}
@@ -79,11 +79,17 @@ def open_questions(connection: DuckDBPyConnection, runs: list[str], found: Rows)
         undetermined.sort(key=lambda record: -(record["run_time_ns"] or 0))
         names = list(dict.fromkeys(messages.shortened(record["kernel"], 40) for record in undetermined))
         notes.append(
-            f"The counters cannot say what limits {messages.counted(len(undetermined), 'kernel')} "
-            f"({messages.listed(names, 3)}): without throughput and tensor counters, matrix products only look idle."
+            f"The counters cannot say what limits {messages.counted(len(undetermined), 'kernel')}, such as "
+            f"{' and '.join(names[:2])}: without throughput and tensor counters, matrix products only look idle."
         )
     if any(record["sampled"] and record["clock"] == "ncu" for record in found.records()):
         notes.append("Only a sample was profiled and no call tree timed the rest: times and ranks are the sample's.")
+    copies = f"""
+        SELECT run, 100 * sum(gpu_time_s) FILTER (kind != 'kernel') / nullif(sum(gpu_time_s), 0) AS pct
+        FROM _derived.nodes WHERE {among(runs)} GROUP BY run HAVING pct > 50 ORDER BY run
+    """
+    for run, pct in connection.execute(copies).fetchall():
+        notes.append(f"{run}: {pct:.0f}% of the GPU time is in copies, not kernels; `perfdb tree` shows where.")
     unused = () if undetermined else ("tensor",)
     ignored = (
         "fp64",

@@ -42,5 +42,5 @@ def missing_roofs(connection: DuckDBPyConnection, runs: Sequence[str]) -> list[s
     names = [run for (run,) in connection.execute(query).fetchall()]
     return [
         f"{messages.listed(names)}: no roofs, since the files hold no device attributes. "
-        "Load again with --gpu NAME, or use `perfdb ceilings --set`."
+        "Load the file again by name with --gpu NAME, or use `perfdb ceilings --set`."
     ] * bool(names)

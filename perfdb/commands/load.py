@@ -49,6 +49,8 @@ def load(
         for batch in _batches(known, parsed, found.failures):
             with progress.hidden():
                 loader.store(batch)
+    if metrics and unknown:
+        messages.say("Kept only the metrics in --metrics; for the rest, load again with --run NAME --replace")
     loader.conclude(found.skipped)
     return loader.runs
 
@@ -78,6 +80,7 @@ class _Loader:
         self._settings = settings
         self._failures = failures
         self._is_ours = False
+        self._options_unused = False
         self._empty_database: bytes | None = None
         self._unchanged: list[str] = []
         self.runs: list[str] = []
@@ -101,6 +104,7 @@ class _Loader:
             elif (self._settings.tags or self._settings.gpu) and not plan.searched:
                 known.append(Parsed(plan, stamps, digests))
             else:
+                self._options_unused |= bool(self._settings.tags or self._settings.gpu)
                 self._unchanged.append(placement.run)
                 self.runs.append(placement.run)
         return known, unknown
@@ -139,6 +143,10 @@ class _Loader:
     def conclude(self, skipped: int) -> None:
         if self._unchanged:
             messages.say(f"Already loaded: {messages.listed(self._unchanged)}")
+            if self._options_unused:
+                messages.say("  --tag and --gpu were not applied to these; to change a run, name its files")
+            elif self._settings.tags or self._settings.gpu:
+                messages.say("  --tag and --gpu are applied as given")
         if skipped:
             messages.say(f"Skipped {messages.counted(skipped, 'file')} in which there is no profile")
         if len(self._failures) == 1 and not self.runs:

@@ -22,7 +22,7 @@ _MATCHES = {
 _MATCHED = """
 SELECT
     run, match, count(*),
-    list(DISTINCT kernel || ' in ' || coalesce(nullif(array_to_string(path, '/'), ''), 'no region'))
+    list(DISTINCT kernel || ' in ' || coalesce(nullif(_derived.region_of(path), ''), 'no region'))
         FILTER (match = 'unmatched'),
     bool_or(len(nvtx_path) > 0),
     bool_or(warp_instructions + l1_transactions + l2_transactions + dram_transactions + duration_ns IS NULL
@@ -31,8 +31,14 @@ FROM _derived.launch_counts JOIN _derived.kernel_labels USING (run, name_id)
 WHERE {}
 GROUP BY ALL
 """
+# Profiling changes a kernel's time, but not tenfold. Very short kernels are mostly overhead in one clock.
 _KERNELS = """
-SELECT run, count(*), count(*) FILTER (profiled_launches = 0), bool_or(sampled AND profiled_launches > 0)
+SELECT
+    run, count(*), count(*) FILTER (profiled_launches = 0), bool_or(sampled AND profiled_launches > 0),
+    count(*) FILTER (
+        greatest(comparable_calltree_ns - 10 * duration_ns, duration_ns - 10 * comparable_calltree_ns)
+        > 1e4 * profiled_launches
+    )
 FROM _derived.kernel_counts
 WHERE {}
 GROUP BY ALL
@@ -50,7 +56,7 @@ def summary(connection: DuckDBPyConnection, batch: Sequence[Parsed], placements:
         if placement.fresh:
             lines += _files(parsed, placement)
             of_run = {match: facts for run, match, *facts in matched if run == placement.run}
-            lines += [f"  {line}" for line in _launches(of_run, *kernels.get(placement.run, (0, 0, False)))]
+            lines += [f"  {line}" for line in _launches(of_run, *kernels.get(placement.run, (0, 0, False, 0)))]
     if with_gaps := sorted({run for run, *_, has_gaps in matched if has_gaps}):
         lines += gaps.missing_metrics(connection, with_gaps, ["instruction"])
         lines += gaps.missing_roofs(connection, with_gaps)
@@ -66,7 +72,9 @@ def _files(parsed: Parsed, placement: Placement) -> Iterator[str]:
         yield from (f"  {source.path.name} {warning}" for warning in parsed.contents[source.path].warnings)
 
 
-def _launches(matches: dict[str, list[Any]], kernels: int, unprofiled: int, sampled: bool) -> Iterator[str]:
+def _launches(
+    matches: dict[str, list[Any]], kernels: int, unprofiled: int, sampled: bool, at_odds: int
+) -> Iterator[str]:
     if not matches:
         if kernels:
             yield f"{messages.counted(kernels, 'kernel')} in the call tree; no Nsight Compute report"
@@ -83,3 +91,8 @@ def _launches(matches: dict[str, list[Any]], kernels: int, unprofiled: int, samp
         yield f"not profiled: {unprofiled:,} of the call tree's kernels"
     if sampled:
         yield "only a sample of the launches was profiled, so counts are not totals"
+    if at_odds:
+        yield (
+            f"the two clocks differ over tenfold for {messages.counted(at_odds, 'kernel')}: "
+            "check that the call tree and the report are of the same build and input"
+        )

@@ -38,9 +38,9 @@ ORDER BY list_position(?, run)
 
 
 def report(
-    output: PathLike = "report.html",
-    *,
     run: Many = None,
+    *,
+    output: PathLike = "report.html",
     where: Pairs = None,
     fold: bool = False,
     db: Location = None,

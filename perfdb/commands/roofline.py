@@ -55,8 +55,9 @@ def roofline(
         files.suffix_of(output, SUFFIXES)
     with importing_meanwhile("perfdb.charts.roofline"), database.reading(db) as connection:
         fold_numbered_ranges(connection, fold)
-        ceilings.use_for_session(connection, ceilings.roof_values(ceiling, "--ceiling"))
-        scene, advice, _ = read_scene(connection, select_runs(connection, run, where, newest=True), request)
+        runs = select_runs(connection, run, where, newest=True)
+        ceilings.use_for_session(connection, runs, ceilings.roof_values(ceiling, "--ceiling"))
+        scene, advice, _ = read_scene(connection, runs, request)
     from perfdb.charts import output as chart_output
     from perfdb.charts.roofline import draw
 

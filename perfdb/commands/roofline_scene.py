@@ -191,7 +191,7 @@ class _Reader:
             if not launches:
                 self._left_out["Not profiled by Nsight Compute"].append(printable(kernel))
             elif (run, tuple(path), None if by_region else kernel) not in present:
-                reason = "no FLOPs were counted" if self._name == "flop" else ""
+                reason = "the counters that were collected show no FLOPs" if self._name == "flop" else ""
                 outer = "only innermost regions are" if by_region else ""
                 self._left_out[f"Not plotted, since {' or '.join(filter(None, (reason, outer)))}"].append(
                     printable(kernel)
@@ -227,8 +227,8 @@ class _Reader:
             else ["Nsight Compute"] * (devices != ["CPU"]) + ["Advisor"] * ("CPU" in devices)
         )
         origins = {
-            "measured": "as measured",
-            "nominal": "at boost clocks",
+            "measured": "in theory, at measured clocks",
+            "nominal": "in theory, at boost clocks",
             "user": "as given",
             "estimated": "with L2 at the SM clock",
         }

@@ -26,7 +26,7 @@ def sql(
     """Run SQL and return its last statement's rows. `params` fill `?` or `$name`."""
     import pandas
 
-    with _executed(query, params, file, db) as relation:
+    with _executed(query, [params] if isinstance(params, str) else params, file, db) as relation:
         if relation is not None:
             frame: pandas.DataFrame = relation.df()
             return frame

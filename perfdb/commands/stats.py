@@ -2,6 +2,7 @@
 
 from duckdb import DuckDBPyConnection
 
+from perfdb import messages
 from perfdb.commands.arguments import Many, Pairs, choice, many
 from perfdb.commands.selection import among, fold_numbered_ranges, select_runs, within
 from perfdb.commands.tree import unknown_metric
@@ -28,10 +29,26 @@ def stat_rows(
     """Statistics of a metric over runs, per region or kernel and value of the metadata in `key`."""
     with database.reading(db) as connection:
         fold_numbered_ranges(connection, fold)
-        return read_stats(connection, select_runs(connection, run, where), metric, many(key), by, region)
+        runs = select_runs(connection, run, where)
+        rows = read_stats(connection, runs, metric, many(key), by, region)
+        for note in mixed_machines(connection, runs, many(key)):
+            messages.say(note)
+        return rows
 
 
 stats = as_frame(stat_rows)
+
+
+def mixed_machines(connection: DuckDBPyConnection, runs: list[str], keys: list[str]) -> list[str]:
+    query = f"""
+        SELECT key, list(DISTINCT value ORDER BY value) AS found FROM run_metadata
+        WHERE {among(runs)} AND key IN ('device', 'cluster') GROUP BY key HAVING len(found) > 1 ORDER BY key
+    """
+    return [
+        f"The runs differ in {key} ({messages.listed(values)}); tell them apart with --key or --where."
+        for key, values in connection.execute(query).fetchall()
+        if not {"device", "cluster"} & set(keys)
+    ]
 
 
 def read_stats(

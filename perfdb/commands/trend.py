@@ -9,7 +9,7 @@ from perfdb import files, messages
 from perfdb.charts import SUFFIXES
 from perfdb.commands.arguments import Many, Pairs
 from perfdb.commands.selection import fold_numbered_ranges, select_runs
-from perfdb.commands.stats import read_stats
+from perfdb.commands.stats import mixed_machines, read_stats
 from perfdb.errors import UsageError
 from perfdb.files import PathLike
 from perfdb.imports import importing_meanwhile
@@ -43,7 +43,9 @@ def trend(
     with importing_meanwhile("perfdb.charts.trend"), database.reading(db) as connection:
         fold_numbered_ranges(connection, fold)
         runs = select_runs(connection, run, where)
-        rows = read_stats(connection, runs, metric, [against, key] if key else [against], by, region)
+        keys = [against, key] if key else [against]
+        rows = read_stats(connection, runs, metric, keys, by, region)
+        notes = list(map(messages.printable, mixed_machines(connection, runs, keys)))
     from perfdb.charts import output as chart_output
     from perfdb.charts.trend import draw
 
@@ -57,7 +59,7 @@ def trend(
         }
         for row, record in zip(rows.rows, rows.records(), strict=True)
     ]
-    notes = [f"Runs without {against} are left out."] * any(record["x"] is None for record in records)
+    notes += [f"Runs without {against} are left out."] * any(record["x"] is None for record in records)
     notes += ["Some values are of a sample of the launches."] * any(record["sampled"] for record in rows.records())
     sizes: Counter[str] = Counter()
     for record in records:

@@ -156,11 +156,14 @@ def with_ranks(sources: Sequence[Source], taken: set[tuple[str, int]]) -> list[S
         return [int(digits) for digits in re.findall(r"[0-9]+", str(source.path))]
 
     taken = taken | {(source.format.role, source.rank) for source in sources if source.rank is not None}
+    given: dict[tuple[str, Path, str], int] = {}  # a report and its export are one rank
     ranked = []
     for source in sorted(sources, key=numbers):
         rank = source.rank
         if rank is None:
-            rank = next(free for free in range(len(taken) + 1) if (source.format.role, free) not in taken)
-            taken.add((source.format.role, rank))
+            role = source.format.role
+            free = next(rank for rank in range(len(taken) + 1) if (role, rank) not in taken)
+            rank = given.setdefault((role, source.path.parent, source.stem), free)
+            taken.add((role, rank))
         ranked.append(replace(source, rank=rank))
     return ranked

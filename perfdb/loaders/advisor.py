@@ -8,36 +8,36 @@ from perfdb.loaders.formats import Options
 from perfdb.loaders.numbers import Numbers
 from perfdb.loaders.profile import Builder, Profile
 
-_LOOP = "Function Call Sites and Loops"
+_LOOP = "function call sites and loops"
 # In the order of `CpuLoops`; the second title of a pair is from 2016.
 _QUANTITIES = (
-    ("Self Time",),
-    ("Self Elapsed Time", "Elapsed Time"),
-    ("Self GFLOP", "GFLOP"),
-    ("Self Memory GB", "L1 GB"),
-    ("Self L2 GB",),
-    ("Self L3 GB",),
-    ("Self DRAM GB",),
+    ("self time",),
+    ("self elapsed time", "elapsed time"),
+    ("self gflop", "gflop"),
+    ("self memory gb", "l1 gb"),
+    ("self l2 gb",),
+    ("self l3 gb",),
+    ("self dram gb",),
 )
 
 
 def read(path: Path, options: Options) -> Profile:
     content = text.read_text(path)
     builder = Builder()
-    if _LOOP in content:
-        # A [child] row is one version of the loop above it, whose counts include it.
-        loops = [(line, row) for line, row in _table(content, _LOOP) if not row[_LOOP].startswith("[child]")]
+    if _LOOP in content.lower():
+        # A [child] row is one version of the loop above it, whose counts include it. A nameless one is a total.
+        loops = [(line, row) for line, row in _table(content, _LOOP) if row[_LOOP] and row[_LOOP][:7] != "[child]"]
         printed = [[next((row[t] for t in titles if t in row), "") for titles in _QUANTITIES] for _, row in loops]
         numbers = _numbers([cell for cells in printed for cell in cells])
         for position, ((line, row), cells) in enumerate(zip(loops, printed, strict=True)):
             values = [_quantity(numbers, cell, line) for cell in cells]
-            builder.add(shapes.CpuLoops(position, row[_LOOP], row.get("Data Types"), *values))
+            builder.add(shapes.CpuLoops(position, row[_LOOP], row.get("data types"), *values))
     else:
-        roofs = [(line, row) for line, row in _table(content, "Bandwidth") if row.get("TargetDevice") != "GPU"]
-        numbers = _numbers([row["Bandwidth"] for _, row in roofs])
+        roofs = [(line, row) for line, row in _table(content, "bandwidth") if row.get("targetdevice") != "GPU"]
+        numbers = _numbers([row["bandwidth"] for _, row in roofs])
         for line, row in roofs:
-            if per_second := _quantity(numbers, row["Bandwidth"], line):
-                builder.add(shapes.CpuRoofs(row.get("Name", ""), per_second))
+            if per_second := _quantity(numbers, row["bandwidth"], line):
+                builder.add(shapes.CpuRoofs(row.get("name", ""), per_second))
     return builder.finish()
 
 
@@ -47,7 +47,7 @@ def _table(content: str, column: str) -> list[tuple[int, dict[str, str]]]:
     (_, header), *rows = tables.rows([line.strip(" ") for line in lines[start:]], delimiter, start)
     while not header[-1].strip():
         header.pop()
-    header = [title.strip() for title in header]
+    header = [title.strip().lower() for title in header]
     if not rows or column not in header:
         raise BadProfile("has no rows below its header; export it again")
     for line, row in rows:

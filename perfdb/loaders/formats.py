@@ -38,9 +38,9 @@ _TEXT_MARKS = [
     (TORCH, r'\A\s*\{(?s:.*?)"traceEvents"\s*:'),
     (CALIPER_JSON, r'\A\s*\{(?s:.*?)"data"\s*:\s*\[\s*\['),
     (CALIPER_JSON, r'\A\s*(?:\[|\{\s*"records"\s*:\s*\[)(?s:.{0,4000}?)"path"\s*:\s*"'),
-    (ADVISOR_SURVEY, r'"?ID"?[,;\t]"?Function Call Sites and Loops'),
+    (ADVISOR_SURVEY, r'(?im)(?:^|[,;\t]) ?"? ?Function Call Sites and Loops ?"? ?(?:[,;\t]|\r?$)'),
     (ADVISOR_ROOFS, r'Name"?[,;\t]"?Bandwidth"?[,;\t]"?Type'),
-    (NCU_CSV, r'[,;\t] ?"?Kernel Name"? ?[,;\t].{0,200}(?:Metric Name|__)'),
+    (NCU_CSV, r'(?im)^(?=.*(?:Metric Name|__))(?:.*[,;\t])? ?"? ?Kernel Name ?"? ?(?:[,;\t]|\r?$)'),
     (NCU_TEXT, r", (?:Context \d+, (?:Stream|Device) \d+|Invocations \d+)"),
 ]
 _HEAD_BYTES = 1 << 16

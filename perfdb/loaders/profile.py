@@ -138,6 +138,8 @@ def number_and_text(value: Scalar) -> tuple[float | None, str | None]:
 def _packed(annotation: object, values: Sequence[Any]) -> Sequence[Any]:
     if annotation is int:
         return array("q", values)
+    if annotation == int | None:
+        array("q", filter(None, values))  # raises here, where the loader can name the file
     if annotation == Names:
         return [json.dumps(names) for names in values]
     return values

@@ -10,10 +10,10 @@ from perfdb.loaders import limits
 
 def find_header(lines: Sequence[str], column: str) -> tuple[int, str]:
     """The index of the first line that has `column` as a cell, and the delimiter beside it."""
-    cell = re.compile(rf'(?:^|[,;\t]) ?"?{re.escape(column)}"? ?([,;\t])')
+    cell = re.compile(rf'(^|[,;\t]) ?"? ?{re.escape(column)} ?"? ?([,;\t]|$)', re.IGNORECASE)
     for index, line in enumerate(lines):
-        if column in line and (found := cell.search(line)):
-            return index, found[1]
+        if (found := cell.search(line)) and (delimiter := found[2] or found[1]):
+            return index, delimiter
     raise BadProfile(f'has no header row with the column "{column}"; export it again')
 
 

@@ -22,7 +22,7 @@ FROM loading
 """
 _UNEQUAL_LOOKS = """
 SELECT
-    first.file, other.file, kernel_labels.kernel, kernel_names.labels[1], array_to_string(path, '/'),
+    first.file, other.file, kernel_labels.kernel, kernel_names.labels[1], _derived.region_of(path),
     count(ordinal), count(other_ordinal)
 FROM _derived.launch_pairs AS pairs
 JOIN loading AS look ON pairs.other_file_id = look.file_id
@@ -32,7 +32,7 @@ JOIN _facts.files AS other ON look.file_id = other.file_id
 JOIN _facts.kernel_names ON pairs.name_id = kernel_names.name_id
 LEFT JOIN _derived.kernel_labels ON pairs.run = kernel_labels.run AND pairs.name_id = kernel_labels.name_id
 GROUP BY ALL
-HAVING count(ordinal) != count(other_ordinal)
+HAVING count(ordinal) != count(other_ordinal) OR bool_or(is_resized)
 ORDER BY ALL
 LIMIT 1
 """
@@ -86,8 +86,9 @@ def _run_in_slices(connection: DuckDBPyConnection, step: definitions.Step, last_
 
 def _refuse_unequal_looks(connection: DuckDBPyConnection) -> None:
     for first, other, kernel, label, region, count, other_count in connection.execute(_UNEQUAL_LOOKS).fetchall():
+        difference = "another grid or block size" if count == other_count else f"{other_count} against {count}"
         raise PerfdbError(
-            f"{other} does not hold the same launches as {first} ({other_count} against {count} of "
+            f"{other} does not hold the same launches as {first} ({difference} of "
             f"{kernel or label} in {region or 'no region'}); give each its own --run, "
             "add --ranks if they are ranks of one job, or --replace to keep only the new files"
         )

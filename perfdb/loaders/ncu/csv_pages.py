@@ -16,6 +16,10 @@ _START_END = "Id:Domain:Start/Stop_Range"
 _SUMMARY_RANGES = "Range:PL_Type"
 _IDENTITY = ["ID", "Process ID", "Host Name", "Domain", _SUMMARY_RANGES, "Kernel Name", "Device"]
 _IDENTITY += ["Block Size", "Grid Size"]
+_RULE = ["Rule Name", "Rule Type", "Rule Description", "Estimated Speedup", "Estimated Speedup Type"]
+_OTHERS = ["Process Name", "Stream", "CC", "Invocations", "Average", "Section Name"]
+_OTHERS += ["Metric Name", "Metric Unit", "Metric Value"]
+_TITLES = {title.lower(): title for title in (*_IDENTITY, *_RULE, *_OTHERS)}
 
 _NVTX_CELL = re.compile(r'(?<=",")(\d* {1,2}"")(.*?)("" )(?=",")')
 _ENTRY = re.compile(
@@ -68,8 +72,10 @@ def _launches(rows: Iterator[tuple[int, list[str]]]) -> Iterator[PrintedLaunch]:
             continue
         cells = dict(zip(header, (cell.strip() for cell in row), strict=False))
         is_launch = whole_number(cells.get("ID", cells.get("Invocations", ""))) is not None
-        if not is_launch and not value_column and units is None and not cells.get("Kernel Name"):
-            units = cells
+        if not is_launch and not value_column and not cells.get("Kernel Name"):
+            if units is not None and not launches:
+                raise BadProfile(f"has a second row of units at line {line}; export it again")
+            units = units or cells
         if not is_launch:
             continue
         if len(row) <= needed and not cells.get("Rule Name"):
@@ -90,8 +96,12 @@ def _launches(rows: Iterator[tuple[int, list[str]]]) -> Iterator[PrintedLaunch]:
 
 
 def _title(title: str) -> str:
+    """As ncu spells it, whatever a script did to its case."""
     title = title.strip()
-    return next((known for known in (_PUSH_POP, _START_END, _SUMMARY_RANGES) if title.startswith(known)), title)
+    for known in (_PUSH_POP, _START_END, _SUMMARY_RANGES):
+        if re.match(known.replace("_", "[_ ]"), title, re.IGNORECASE):
+            return known
+    return _TITLES.get(title.lower(), title.lower() if title.isupper() else title)
 
 
 def _add_long_row(launch: PrintedLaunch, cells: dict[str, str], value_column: str) -> None:
@@ -99,14 +109,7 @@ def _add_long_row(launch: PrintedLaunch, cells: dict[str, str], value_column: st
         section = cells.get("Section Name", "")
         launch.add_value(section, cells["Metric Name"], cells.get("Metric Unit", ""), cells[value_column])
     elif cells.get("Rule Name"):
-        columns = (
-            "Rule Name",
-            "Rule Type",
-            "Rule Description",
-            "Estimated Speedup",
-            "Estimated Speedup Type",
-        )
-        launch.add_rule(*(cells.get(column, "") for column in columns))
+        launch.add_rule(*(cells.get(column, "") for column in _RULE))
 
 
 def _launch(line: int, cells: dict[str, str]) -> PrintedLaunch:

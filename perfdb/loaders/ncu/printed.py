@@ -52,7 +52,7 @@ def to_profile(launches: list[PrintedLaunch], options: Options) -> Profile:
     limits.check(sum(launch.invocations or 1 for launch in launches), limits.LAUNCHES, "launches")
     values = sum((launch.invocations or 1) * len(launch.values) for launch in launches)
     limits.check(values, limits.VALUES // 10, "printed values", "load the report itself")
-    converter = _Converter(Numbers(_quantities(launches)), options)
+    converter = _Converter(Numbers(_printed_values(launches)), options)
     for launch in launches:
         converter.add(launch)
     profile = converter.finish()
@@ -61,9 +61,9 @@ def to_profile(launches: list[PrintedLaunch], options: Options) -> Profile:
     return profile
 
 
-def _quantities(launches: list[PrintedLaunch]) -> Iterator[str]:
+def _printed_values(launches: list[PrintedLaunch]) -> Iterator[str]:
     for launch in launches:
-        yield from (text for unit, text in launch.values.values() if unit)
+        yield from (text for _, text in launch.values.values())
 
 
 def _drop_cut_launch(launches: list[PrintedLaunch], options: Options) -> list[str]:

@@ -21,8 +21,8 @@ _HARMLESS = re.compile(
     r"|--replay-mode=(kernel|application)|--graph-profiling=node|--launch-skip[\w-]*=0"
     r"|--profile-from-start=(on|yes|1|true)"
 )
-# These leave out launches of a kernel that is otherwise profiled. The other filters only narrow the scope.
-_SAMPLING = ("--launch-count", "--launch-skip", "--kernel-id", "--range-filter")
+# These leave out launches of a region that is otherwise profiled. The other filters only narrow the scope.
+_SAMPLING = ("--launch-count", "--launch-skip", "--kernel-id", "--kernel-name=", "--range-filter")
 
 
 def describe_session(session: Any, builder: Builder) -> None:
@@ -42,7 +42,9 @@ def describe_session(session: Any, builder: Builder) -> None:
 
 def _options(command_line: str) -> dict[str, str] | None:
     """ncu's own options, up to the program, whose arguments may hold secrets. None if no program follows."""
-    words = iter(re.sub(r'^"[^"]*"|^.*?\bncu(\.exe)?(?=\s|$)|^\S+', "", command_line, count=1).split())
+    arguments = re.sub(r'^"[^"]*"|^.*?\bncu(\.exe)?(?=\s|$)|^\S+', "", command_line, count=1)
+    # ncu records an argument that has spaces in double quotes.
+    words = (word.replace('"', "") for word in re.findall(r'(?:"[^"]*"|\S)+', arguments))
     options: dict[str, str] = {}
     for word in words:
         if not word.startswith(("-", "@")):
@@ -71,7 +73,7 @@ def _describe_settings(settings: Any, builder: Builder) -> None:
     """Reports collected from the GUI have settings in place of a command line."""
     replay_mode = string(settings.replay_mode).lower()
     filters = {field.name for field, value in settings.filter.ListFields() if value}
-    if filters - {"kernel", "nvtx"}:
+    if filters - {"nvtx"}:
         builder.profile.complete = False
     elif settings.from_start and not filters and "range" not in replay_mode:
         builder.profile.complete = True

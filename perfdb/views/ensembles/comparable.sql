@@ -13,6 +13,13 @@ SELECT
     'kernel' AS kind,
     kernel,
     signature,
+    hash(kernel_names.skeleton_id, kernel_names.parameters_id) AS spelling_id,
+    kernel_names.scopes,
+    -- What the rules of `findings` could not look at.
+    [
+        sm_busy_ns IS NULL, global_requests IS NULL, bank_conflicts IS NULL, l1_local_transactions IS NULL,
+        active_instructions IS NULL, atomic_busy_ns IS NULL, occupied_ns IS NULL, fp64_busy_ns IS NULL
+    ]::VARCHAR AS blind_spots,
     sampled,
     profiled_launches,
     calltree_launches,
@@ -23,6 +30,7 @@ SELECT
     l2_transactions,
     dram_transactions
 FROM _derived.kernel_sums
+INNER JOIN _facts.kernel_names USING (name_id, signature)
 
 UNION ALL BY NAME
 
@@ -32,6 +40,7 @@ SELECT
     'copy' AS kind,
     name AS kernel,
     name AS signature,
+    hash(name) AS spelling_id,
     sum(calls) AS calltree_launches,
     sum(gpu_time_s) * 1e9 AS calltree_ns
 FROM other_work

@@ -42,11 +42,24 @@ setting AS (
     )
 ),
 
+-- ncu leaves out namespaces when it prints a name, so a kernel takes the fuller scopes that only other runs have.
+spelled AS (
+    SELECT
+        *,
+        list_filter(
+            _derived.only_in(list(DISTINCT scopes) OVER alike, list(scopes) OVER alike_in_run),
+            lambda fuller: len(scopes) > 0 AND _derived.is_subsequence(scopes, fuller)
+        ) AS fuller_scopes,
+        hash(spelling_id, CASE WHEN len(fuller_scopes) = 1 THEN fuller_scopes[1] ELSE scopes END) AS kernel_id
+    FROM items
+    WINDOW alike AS (PARTITION BY path, spelling_id), alike_in_run AS (PARTITION BY path, spelling_id, run)
+),
+
 measured AS (
     SELECT
-        items.*,
+        spelled.*,
         setting.*,
-        CASE WHEN by_kernel THEN items.signature END AS item,
+        CASE WHEN by_kernel THEN kernel_id END AS item,
         CASE WHEN per_launch THEN nullif(profiled_launches, 0) ELSE 1 END AS divisor,
         CASE used_clock WHEN 'calltree' THEN calltree_ns WHEN 'ncu' THEN ncu_ns / divisor WHEN 'cpu' THEN cpu_ns END
             AS time_ns,
@@ -54,7 +67,7 @@ measured AS (
             WHEN used_clock = 'ncu' THEN profiled_launches / divisor
             ELSE coalesce(calltree_launches, CASE WHEN NOT sampled THEN profiled_launches END)
         END AS timed_launches
-    FROM items, setting
+    FROM spelled, setting
     WHERE CASE used_clock WHEN 'cpu' THEN kind = 'cpu' WHEN 'ncu' THEN kind = 'kernel' ELSE kind != 'cpu' END
 ),
 
@@ -67,9 +80,13 @@ by_run AS (
         used_clock,
         per_launch,
         list(kernel) FILTER (kind = 'kernel' OR by_kernel) AS kernels,
-        list(signature) FILTER (kind = 'kernel') AS signatures,
+        max(signature) FILTER (by_kernel) AS signature,
+        list(kernel_id) FILTER (kind = 'kernel') AS kernel_ids,
         flatten(list(findings)) AS findings,
-        _derived.total(time_ns) AS time_ns,
+        list(blind_spots) FILTER (profiled_launches > 0) AS blind_spots,
+        -- A call tree's time is whole without the launches that found no place in it.
+        _derived.total(time_ns, count_in := used_clock != 'calltree' OR time_ns IS NOT NULL) AS time_ns,
+        coalesce(sum(time_ns) FILTER (kind = 'copy'), 0) AS copy_ns,
         _derived.total(CASE WHEN kind = 'kernel' THEN timed_launches END, count_in := kind = 'kernel') AS launches,
         sum(coalesce(nullif(timed_launches, 0), 1)) AS floor_count,
         _derived.total(COLUMNS('^(warp_instructions|\w+_transactions)$') / divisor, count_in := kind = 'kernel')
@@ -86,10 +103,9 @@ by_side AS (
         per_launch,
         count(*) AS runs,
         stddev_samp(time_ns) AS std_ns,
-        list_distinct(flatten(list(kernels))) AS kernels,
-        list_distinct(flatten(list(signatures))) AS signatures,
-        list_distinct(flatten(list(findings))) AS findings,
-        avg(COLUMNS('^(time_ns|launches|floor_count|warp_instructions|\w+_transactions)$'))
+        max(signature) AS signature,
+        list_sort(list_distinct(flatten(list(COLUMNS('^(kernels|kernel_ids|findings|blind_spots)$'))))),
+        avg(COLUMNS('^(time_ns|copy_ns|launches|floor_count|warp_instructions|\w+_transactions)$'))
     FROM by_run
     GROUP BY ALL
 ),
@@ -101,7 +117,8 @@ paired AS (
         used_clock,
         per_launch,
         any_value(by_side) FILTER (side = 'a') AS was,
-        any_value(by_side) FILTER (side = 'b') AS now
+        any_value(by_side) FILTER (side = 'b') AS now,
+        count(*) FILTER (len(findings) > 0) = 2 AND count(DISTINCT blind_spots) = 1 AS same_rules
     FROM by_side
     GROUP BY ALL
 )
@@ -110,8 +127,8 @@ SELECT
     path,
     _derived.region_of(path) AS region,
     -- kernel: The kernel's short name; for a region, those of its kernels in B.
-    array_to_string(list_sort(coalesce(now.kernels, was.kernels)), ', ') AS kernel,
-    item AS signature,
+    array_to_string(coalesce(now.kernels, was.kernels), ', ') AS kernel,
+    coalesce(now.signature, was.signature) AS signature,
     -- change: `slower` or `faster` (by more than the threshold and the floor), `same`, `added`, `missing` or `unknown`.
     CASE
         WHEN was IS NULL THEN 'added'
@@ -130,6 +147,8 @@ SELECT
     _derived.ratio(was.time_ns, now.time_ns) AS speedup,
     -- time_ratio: B's time over A's: its cost.
     _derived.ratio(now.time_ns, was.time_ns) AS time_ratio,
+    -- copy_change_s: The part of the change in time that is in copies and memsets.
+    (now.copy_ns - was.copy_ns) / 1e9 AS copy_change_s,
     -- a_std_s: The standard deviation over A's runs.
     was.std_ns / 1e9 AS a_std_s,
     -- b_std_s: The same for B.
@@ -150,16 +169,16 @@ SELECT
     _derived.ratio(now.l2_transactions, was.l2_transactions) AS l2_ratio,
     -- dram_ratio: The same for DRAM transactions.
     _derived.ratio(now.dram_transactions, was.dram_transactions) AS dram_ratio,
-    -- findings_gained: Findings that only B has; NULL unless both sides were diagnosed.
-    _derived.only_in(nullif(now.findings, []), nullif(was.findings, [])) AS findings_gained,
+    -- findings_gained: Findings that only B has; NULL unless both sides have counters for the same rules.
+    CASE WHEN same_rules THEN _derived.only_in(now.findings, was.findings) END AS findings_gained,
     -- findings_lost: Findings that only A has.
-    _derived.only_in(nullif(was.findings, []), nullif(now.findings, [])) AS findings_lost,
+    CASE WHEN same_rules THEN _derived.only_in(was.findings, now.findings) END AS findings_lost,
     -- kernels_shared: How many of the region's kernels both sides have.
-    len(list_intersect(was.signatures, now.signatures)) AS kernels_shared,
+    len(list_intersect(was.kernel_ids, now.kernel_ids)) AS kernels_shared,
     -- kernels_added: How many only B has.
-    len(_derived.only_in(now.signatures, was.signatures)) AS kernels_added,
+    len(_derived.only_in(now.kernel_ids, was.kernel_ids)) AS kernels_added,
     -- kernels_missing: How many only A has.
-    len(_derived.only_in(was.signatures, now.signatures)) AS kernels_missing,
+    len(_derived.only_in(was.kernel_ids, now.kernel_ids)) AS kernels_missing,
     -- clock: The clock of both times; NULL if the runs have none in common.
     used_clock AS clock,
     -- basis: `total`, or `per launch` where Nsight Compute's times are of a sample.

@@ -53,6 +53,7 @@ SELECT
     -- saving_ns: An estimate of what it could save of `run_time_ns`. The savings of one kernel overlap.
     saving_ns,
     run_time_ns,
+    clock,
     -- evidence: The numbers that it rests on.
     evidence,
     -- advice: What to do, in one sentence.

@@ -17,6 +17,8 @@ SELECT
     COLUMNS(lambda name: list_contains(_derived.kernel_columns(), name)),
     -- run_time_ns: Its time in the run: the call tree's if there is one, else that of its profiled launches.
     coalesce(calltree_gpu_time_s * 1e9, duration_ns) AS run_time_ns,
+    -- clock: Whose time that is: `calltree` or `ncu`.
+    CASE WHEN calltree_gpu_time_s IS NULL THEN 'ncu' ELSE 'calltree' END AS clock,
     -- sm_throughput_pct: Nsight Compute's figure for the busiest unit of the SM.
     sm_throughput_pct,
     -- memory_throughput_pct: Its figure for the busiest unit of the memory system.

@@ -12,8 +12,9 @@ SELECT
     kernel_sums.sampled,
     -- metric: Nsight Compute's name for it.
     merged.metric,
-    -- value: The merged value. NULL where a setting such as the grid size differs between the launches.
-    merged.value,
+    -- value: The merged value. NULL for a setting that differs between the launches, or a sum that some lack.
+    CASE WHEN merged.merged_by != 'sum' OR merged.measured_launches = kernel_sums.launches THEN merged.value END
+        AS value,
     merged.unit,
     -- merged_by: `sum`, `min`, `max`, `constant`, `weighted mean` (by its denominator) or `time-weighted mean`.
     merged.merged_by,

@@ -50,6 +50,7 @@ SELECT
         WHEN regexp_matches(suffix, '^(per_|pct|ratio)') THEN 'weighted mean'
         WHEN regexp_matches(metric,
             '^((thread_)?inst_executed|memory_l|sass__\w*inst_|smsp__pcsamp_(warps|sample_count))')
+            OR regexp_matches(metric, '^derived__(\w+_excessive|\w+_spilling_requests)$|_inst_executed_memdesc_')
             THEN 'sum'
         ELSE 'constant'
     END AS merge_rule,

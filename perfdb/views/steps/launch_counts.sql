@@ -95,7 +95,7 @@ SELECT
         AS fp32_flops,
     CASE
         -- The compiler loads constants with HFMA2. A few of those, with no other half arithmetic, are not work.
-        WHEN half_adds = 0 AND half_fmas <= greatest(2.02 * grid_size * block_size, 0.05 * 32 * warp_instructions)
+        WHEN half_adds = 0 AND half_fmas <= greatest(2.02 * grid_size * block_size, 0.02 * 32 * warp_instructions)
             THEN 0
         ELSE 2 * half_adds + 4 * half_fmas
     END AS fp16_flops,

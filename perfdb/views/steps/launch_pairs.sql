@@ -1,5 +1,5 @@
 -- One row per launch of a second look and its twin in the first: the same path, kernel and occurrence.
--- Where the counts differ, one side is NULL and the load is refused.
+-- Where the counts differ, one side is NULL. That, or another launch configuration, refuses the load.
 WITH numbered AS (
     SELECT
         loading.run,
@@ -8,6 +8,8 @@ WITH numbered AS (
         launches.file_id,
         launches.ordinal,
         launches.name_id,
+        launches.grid_size,
+        launches.block_size,
         paths.path,
         kernel_names.skeleton_id,
         row_number() OVER (
@@ -39,6 +41,7 @@ SELECT
     expected.file_id,
     expected.ordinal,
     coalesce(expected.other_file_id, found.file_id) AS other_file_id,
-    found.ordinal AS other_ordinal
+    found.ordinal AS other_ordinal,
+    expected.grid_size != found.grid_size OR expected.block_size != found.block_size AS is_resized
 FROM expected
 FULL JOIN found USING (run, lane, look, path, skeleton_id, occurrence)

@@ -9,7 +9,7 @@ WITH wanted AS (
         OR regexp_matches(metric, '^sm__ops_path_tensor_\w+\.sum(\.per_cycle_elapsed|\.peak_sustained)?$')
 )
 
-SELECT file_id, ordinal, input, preference, value
+SELECT file_id, ordinal, input, preference, value * input_factor AS value
 FROM _derived.launch_values
 INNER JOIN wanted USING (metric_id)
 WHERE

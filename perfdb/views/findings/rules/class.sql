@@ -11,7 +11,7 @@ SELECT
             ELSE format('SM at least {:.0f}%', compute_pct)
         END,
         format('memory {:.0f}%', memory_pct),
-        CASE WHEN class IS NULL THEN 'but the arithmetic and tensor pipes were not all measured' END
+        CASE WHEN class IS NULL THEN 'arithmetic and tensor pipes not all measured' END
     ) AS evidence,
     CASE
         WHEN class IS NULL THEN 'Collect the throughput metrics before concluding that it is idle.'

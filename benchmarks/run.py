@@ -1,0 +1,126 @@
+"""Times perfdb beside its rivals. docs/speed.md has the set-up and the method."""
+
+import argparse
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import perfdb
+from benchmarks import inputs
+from benchmarks.processes import PERFDB, measure, row, versus
+
+RIVALS = Path(__file__).with_name("rivals.py")
+TUTORIAL_LAUNCHES = 3445
+RANGE_QUESTION = "SELECT * FROM range_times"
+
+
+class Benchmarks:
+    def __init__(self, corpus: Path, folder: Path, rival_python: str, nsys: str) -> None:
+        self._corpus, self._folder, self._nsys = corpus, folder, nsys
+        self._rival = [rival_python, RIVALS]
+        self._tree = corpus / "rajaperf/raja-8M.cali"
+        self._repeater = inputs.Repeater(self._tree.with_suffix(".ncu-repz"))
+        self._db = folder / "benchmark.duckdb"
+
+    def thicket(self) -> None:
+        report = self._report("tutorial-size.ncu-rep", TUTORIAL_LAUNCHES)
+        theirs = measure([*self._rival, "thicket_join", self._tree, report], repeats=1, memory=True)
+        versus("Load 3,445 launches", self._load(self._tree, report, repeats=7), theirs)
+        tutorial = sorted((self._corpus / "tutorial").rglob("*.cali"))
+        for seed in range(100):
+            inputs.caliper_variant(tutorial[seed % 6], self._folder / f"hundred/{seed}.cali", seed)
+        for count, folder in ((6, self._corpus / "tutorial"), (100, self._folder / "hundred")):
+            theirs = measure([*self._rival, "thicket_load", folder], repeats=3 if count < 10 else 1, memory=True)
+            versus(f"Load {count} Caliper profiles", self._load(folder), theirs)
+
+    def timelines(self) -> None:
+        timeline = shutil.copyfile(self._corpus / "large/train-1000-steps.sqlite", self._folder / "timeline.sqlite")
+        row("Load a timeline of 114,000 launches", self._load(timeline), "", "")
+        theirs = measure([self._nsys, "stats", "--report", "nvtx_kern_sum", timeline], repeats=1)
+        versus("Its time per range, beside `nsys stats`", self._command("sql", RANGE_QUESTION), theirs)
+        longer = inputs.longer_timeline(timeline, self._folder / "longer.sqlite", 10)
+        row("Load ten times that", self._load(longer, repeats=1), "", "")
+        (self._folder / "trace").mkdir(exist_ok=True)
+        trace = shutil.copyfile(self._corpus / "large/train-100-steps.json.gz", self._folder / "trace/trace.json.gz")
+        row("Load a trace of 11,400 launches", self._load(trace), "", "")
+        theirs = measure([*self._rival, "hta_ranges", trace.parent], repeats=1)
+        versus("Its time per range, beside HolisticTraceAnalysis", self._command("sql", RANGE_QUESTION), theirs)
+        longer = inputs.longer_trace(trace, self._folder / "longer.json.gz", 10)
+        row("Load ten times that", self._load(longer, repeats=1), "", "")
+
+    def huge(self) -> None:
+        for launches in (10_000, 100_000):
+            cost = self._load(self._tree, self._report(f"{launches}.ncu-rep", launches), repeats=1)
+            row(f"Load {launches:,} launches", cost, f"{cost.cores:.1f} cores")
+
+    def year(self) -> None:
+        nights = self._folder / "year"
+        for night in range(1000):
+            inputs.caliper_variant(self._tree, nights / f"night-{night:04}.cali", night)
+            self._report(f"year/night-{night:04}.ncu-repz", 600, night)
+        first = self._load(*nights.glob("night-0000.*"))
+        whole = measure([*PERFDB, "load", "--db", self._db, nights], repeats=1, memory=True)
+        (values,) = perfdb.sql("SELECT count(*) AS n FROM launch_metrics", db=self._db).n
+        row("Load 1,000 runs of 600 launches", whole, f"{self._db.stat().st_size / values:.1f} bytes a value")
+        row("Load the folder again", self._command("load", nights), "")
+        last = []
+        for night in ("night-0997", "night-0998", "night-0999"):
+            perfdb.remove(night, db=self._db)
+            last.append(measure([*PERFDB, "load", "--db", self._db, *nights.glob(f"{night}.*")], repeats=1))
+        row("Load the last run", sorted(last)[1], f"{sorted(last)[1].seconds / first.seconds:.2f} times the first")
+        self.questions()
+
+    def questions(self) -> None:
+        """Asks the database that `year` left."""
+        a, b = "night-0400", "night-0900"
+        row("`--help`", measure([*PERFDB, "--help"]), "")
+        for name, arguments, options in [
+            ("tree", [], {"run": a}),
+            ("diagnose", [], {"run": a}),
+            ("compare", [a, b], {}),
+            ("roofline", [], {"run": a, "output": self._folder / "roofline.html"}),
+            ("report", [], {"run": a, "output": self._folder / "report.html"}),
+        ]:
+            flags = [f"--{option}={value}" for option, value in options.items()]
+            function = getattr(perfdb, name)
+            function(*arguments, **options, db=self._db)
+            start = time.perf_counter()
+            function(*arguments, **options, db=self._db)
+            in_python = time.perf_counter() - start
+            row(f"`{name}`", self._command(name, *arguments, *flags), f"{in_python:.2f} s from Python")
+        views = "SELECT table_name FROM duckdb_columns() WHERE schema_name = 'main' AND column_name = 'run'"
+        costs = {
+            view: self._command("sql", f"SELECT * FROM {view} WHERE run IN ('{a}', '{b}')").seconds
+            for view in perfdb.sql(views, db=self._db).table_name
+        }
+        ranked = sorted(costs, key=costs.get)
+        row(f"The median of {len(costs)} views, on two runs", f"{costs[ranked[len(ranked) // 2]]:.2f} s", "")
+        for view in ranked[-4:]:
+            row(f"`{view}`, on two runs", f"{costs[view]:.2f} s", "")
+        every_run = [*PERFDB, "export", "instruction_roofline", "-o", self._folder / "all.parquet", "--db", self._db]
+        row("Export `instruction_roofline` of all runs", measure(every_run, memory=True), "")
+
+    def _report(self, name: str, launches: int, seed: int = 0) -> Path:
+        path = self._folder / name
+        return path if path.exists() else self._repeater.write(path, launches, seed)
+
+    def _load(self, *paths: Path, repeats: int = 3):
+        return measure([*PERFDB, "load", "--db", self._db, *paths], repeats=repeats, fresh=self._db, memory=True)
+
+    def _command(self, name: str, *arguments: object):
+        return measure([*PERFDB, name, "--db", self._db, *arguments])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="+", choices=["thicket", "timelines", "huge", "year", "questions"])
+    parser.add_argument("--corpus", type=Path, required=True)
+    parser.add_argument("--folder", type=Path, required=True, help="for 12 GB of inputs, which are reused")
+    parser.add_argument("--rival-python", default=sys.executable)
+    parser.add_argument("--nsys", default="nsys")
+    given = parser.parse_args()
+    given.folder.mkdir(parents=True, exist_ok=True)
+    benchmarks = Benchmarks(given.corpus, given.folder, given.rival_python, given.nsys)
+    for group in given.groups:
+        getattr(benchmarks, group)()

@@ -1,0 +1,95 @@
+"""Files and runs that almost belong together must not yield a plausible wrong number."""
+
+import shutil
+
+import pytest
+
+import perfdb
+from tests import writers
+from tests.support import DEMO, FORMS, JOINS
+
+
+def test_an_unmatched_launch_does_not_hide_a_regression(db, tmp_path):
+    for run, seconds, profiled in (("a", 1.0, ["k"]), ("b", 2.0, ["k", "lost"])):
+        tree = writers.caliper(tmp_path / f"{run}.json", [(["solve"], "k", seconds)])
+        report = writers.report(tmp_path / f"{run}.ncu-rep", [(["solve"], k, writers.counters()) for k in profiled])
+        db.load(tree, report, run=run)
+    assert db.lookup("SELECT change, time_ratio FROM compare('a', 'b')") == {"slower": 2}
+    assert db.lookup("SELECT kernel, clock FROM findings WHERE run = 'b'") == {"k": "calltree", "lost": "ncu"}
+
+
+def test_the_gate_fails_where_only_one_side_is_timed(samples):
+    with pytest.raises(perfdb.PerfdbError, match=r"not wholly timed on both sides: \(root\)"):
+        perfdb.compare("naive", "full", time="ncu", threshold=500, check=True, db=samples.path)
+
+
+def test_a_finding_is_not_lost_for_want_of_counters(samples):
+    assert samples.column("SELECT DISTINCT findings_lost FROM compare('naive', 'set-roofline')") == [None]
+
+
+def test_kernels_compare_across_spellings(db):
+    db.load(JOINS / "joins.csv", run="printed")
+    db.load(JOINS / "joins.ncu-rep", run="report")
+    changes = db.column("SELECT change FROM compare('printed', 'report', by_kernel := true)")
+    assert len(changes) == db.one("SELECT count(*) FROM kernels WHERE run = 'report'")
+    assert not {"added", "missing"} & set(changes)
+
+
+def test_a_report_and_its_export_are_one_rank(db, tmp_path):
+    (tmp_path / "job").mkdir()
+    for rank in (0, 1):
+        shutil.copy(FORMS / "tutorial-metrics.ncu-repz", tmp_path / f"job/app.{rank}.ncu-repz")
+        shutil.copy(FORMS / "raw-page.csv", tmp_path / f"job/app.{rank}.csv")
+    db.load(tmp_path / "job", ranks=True)
+    assert db.lookup("SELECT rank, count(*) FROM launches GROUP BY rank") == {0: 39, 1: 39}
+
+
+@pytest.mark.parametrize("threads", range(4))  # varies which look comes first
+def test_a_rate_counts_with_the_time_of_its_own_look(db, tmp_path, threads):
+    looks = [
+        writers.counters(1e6, 5000.0 + threads),
+        {"gpu__time_duration.sum": 2e6, "dram__bytes.sum.per_second": 32e9},
+    ]
+    db.load(*(writers.report(tmp_path / f"{n}.ncu-rep", [(["r"], "k", m)]) for n, m in enumerate(looks)), run="both")
+    assert db.one("SELECT dram_transactions FROM instruction_roofline") == pytest.approx(2e6)
+    assert db.one("SELECT value FROM launch_metrics WHERE metric LIKE 'dram%'") == 32e9
+
+
+def test_reports_of_other_launch_sizes_are_no_looks(db):
+    with pytest.raises(perfdb.PerfdbError, match="another grid or block size"):
+        db.load(DEMO / "naive.ncu-repz", DEMO / "tuned.ncu-repz", run="both")
+
+
+def test_a_tree_of_another_build_is_pointed_out(db):
+    assert "tenfold" in db.cli("load", DEMO / "naive.cali", DEMO / "tuned.ncu-repz", "--run", "mixed").stderr
+    assert "tenfold" not in db.cli("load", DEMO / "naive.cali", DEMO / "naive.ncu-repz", "--run", "right").stderr
+
+
+def test_a_filter_on_kernels_gives_no_share_of_the_run(samples):
+    assert samples.column("SELECT DISTINCT pct_of_run FROM kernels WHERE run = 'two-processes'") == [None]
+
+
+def test_options_after_a_path_with_spaces_count(db, tmp_path):
+    command_line = 'ncu --export "my runs/a" --launch-count 1 --clock-control none ./app'
+    db.load(writers.report(tmp_path / "r.ncu-rep", [(["r"], "k", writers.counters())], command_line=command_line))
+    assert db.one("SELECT sampled FROM kernels") is True
+    assert db.one("SELECT value FROM run_metadata WHERE key = 'ncu.clock_control'") == "none"
+
+
+def test_sums_are_whole_or_null(db, tmp_path):
+    excess = "derived__memory_l2_theoretical_sectors_global_excessive"
+    launches = [writers.counters(**{excess: 5.0, "lts__t_sectors.sum": 1.0}), writers.counters(**{excess: 5.0})]
+    db.load(writers.report(tmp_path / "r.ncu-rep", [(["r"], "k", metrics) for metrics in launches[::-1]]))
+    values = db.lookup("SELECT metric, value FROM kernel_metrics")
+    assert (values[excess], values["lts__t_sectors.sum"]) == (10, None)
+
+
+def test_a_bandwidth_given_as_transactions_is_refused(samples):
+    with pytest.raises(perfdb.PerfdbError, match="dram_bandwidth=3352"):
+        perfdb.roofline("naive", ceiling="dram=3352", db=samples.path)
+
+
+def test_statistics_point_out_differing_devices(samples):
+    runs = ("--run", "naive", "--run", "causes")
+    assert "differ in device" in samples.cli("stats", "duration_ns", *runs, "--by", "kernel").stderr
+    assert "differ" not in samples.cli("stats", "duration_ns", *runs, "--by", "kernel", "--key", "device").stderr
