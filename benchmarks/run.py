@@ -1,10 +1,14 @@
 """Times perfdb beside its rivals. docs/speed.md has the set-up and the method."""
 
 import argparse
+import json
 import shutil
+import subprocess
 import sys
 import time
 from pathlib import Path
+
+import numpy as np
 
 import perfdb
 from benchmarks import inputs
@@ -33,6 +37,25 @@ class Benchmarks:
         for count, folder in ((6, self._corpus / "tutorial"), (100, self._folder / "hundred")):
             theirs = measure([*self._rival, "thicket_load", folder], repeats=3 if count < 10 else 1, memory=True)
             versus(f"Load {count} Caliper profiles", self._load(folder), theirs)
+
+    def agreement(self) -> None:
+        """Thicket reads Caliper's times in whole microseconds; perfdb has kernel times in nanoseconds."""
+        tutorial = self._corpus / "tutorial"
+        self._load(tutorial, repeats=1)
+        columns = "[mean, std, min, median, max] AS five"
+        for metric, query in {
+            "time": f"SELECT path, {columns} FROM region_stats('time') WHERE len(path) > 0",
+            "time (gpu)": f"SELECT path || ['cudaLaunchKernel', signature] AS path, {columns}"
+            " FROM kernel_stats('calltree_gpu_time_s')",
+        }.items():
+            printed = subprocess.check_output([*self._rival, "thicket_stats", tutorial, metric], stderr=subprocess.PIPE)
+            theirs = {tuple(path): five for path, five in json.loads(printed.splitlines()[-1])}
+            ours = perfdb.sql(query, db=self._db)
+            gaps = [np.ma.filled(five, np.nan) - theirs[tuple(path)] for path, five in ours.itertuples(index=False)]
+            row(
+                f"Statistics of `{metric}` at {len(gaps)} nodes",
+                f"at most {1e6 * np.nanmax(np.abs(gaps)):.2g} µs apart",
+            )
 
     def timelines(self) -> None:
         timeline = shutil.copyfile(self._corpus / "large/train-1000-steps.sqlite", self._folder / "timeline.sqlite")
@@ -114,7 +137,7 @@ class Benchmarks:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("groups", nargs="+", choices=["thicket", "timelines", "huge", "year", "questions"])
+    parser.add_argument("groups", nargs="+", choices=["thicket", "agreement", "timelines", "huge", "year", "questions"])
     parser.add_argument("--corpus", type=Path, required=True)
     parser.add_argument("--folder", type=Path, required=True, help="for 12 GB of inputs, which are reused")
     parser.add_argument("--rival-python", default=sys.executable)
