@@ -100,6 +100,13 @@ def test_ranks_form_one_run(db, tmp_path):
     assert db.rows(query) == [pytest.approx((2, 100e-6, 150e-6, 200e-6, 20e-6))]
 
 
+def test_a_timeline_with_a_fraction_for_an_integer_is_refused(db, tmp_path):
+    shutil.copy(JOINS / "joins.sqlite", tmp_path / "odd.sqlite")
+    with closing(sqlite3.connect(tmp_path / "odd.sqlite")) as export, export:
+        export.execute("UPDATE NVTX_EVENTS SET color = 0.5")
+    assert "damaged" in db.cli("load", tmp_path / "odd.sqlite", status=1).stderr
+
+
 def test_domains_payloads_and_start_end_ranges(samples):
     query = """SELECT name, domain, style, color, payload FROM timeline_ranges
         WHERE run = 'joins-timeline' AND path IS NULL ORDER BY 1"""

@@ -107,7 +107,8 @@ class Marks:
             field, domain = "group", self._groups + [_OTHER] * self._has_others
             colors = [*PALETTE[: len(self._groups)], GREY]
         title = "In region" if field == "group" else field.capitalize()
-        legend = {"title": title} if len(domain) > 1 else None
+        named = domain[: len(scene.levels)] if scene.together else domain  # the walls have L1's colour
+        legend = {"title": title, "values": named} if len(named) > 1 else None
         return {
             "field": field,
             "type": "nominal",

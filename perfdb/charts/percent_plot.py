@@ -38,7 +38,10 @@ def percent_plot(scene: Scene, marks: Marks, width: int) -> alt.HConcatChart | N
         _column(marks, records[first : first + size], color, highest, plot_width)
         for first in range(0, len(ranked), size)
     ]
-    return alt.HConcatChart(hconcat=plots, title="Percent of roof")
+    title = "Percent of roof"
+    if any("issue" in points[0].percentages for points in ranked):
+        title += " (issue: by issued instructions, however few threads they serve)"
+    return alt.HConcatChart(hconcat=plots, title=title)
 
 
 def _distinct(points: list[Point]) -> list[str]:

@@ -191,7 +191,7 @@ class _Reader:
             if not launches:
                 self._left_out["Not profiled by Nsight Compute"].append(printable(kernel))
             elif (run, tuple(path), None if by_region else kernel) not in present:
-                reason = "the counters that were collected show no FLOPs" if self._name == "flop" else ""
+                reason = "their FLOPs are zero or were not collected" if self._name == "flop" else ""
                 outer = "only innermost regions are" if by_region else ""
                 self._left_out[f"Not plotted, since {' or '.join(filter(None, (reason, outer)))}"].append(
                     printable(kernel)
@@ -237,7 +237,8 @@ class _Reader:
         }
         first = [*map(printable, devices), f"time from {' and '.join(clocks)}"]
         first += [f"roofs {', '.join(text for source, text in origins.items() if source in sources)}"] * bool(sources)
-        first += ["dot area grows with time"] + ["ticks mark issued instructions"] * self._request.issued
+        first += ["dot area grows with time"] + ["darker dots are runs that coincide"] * (len(self._runs) > 1)
+        first += ["ticks mark issued instructions"] * self._request.issued
         substitutes = sorted({name for record in records for name in record.get("substitutes", ())})
         second = [f"from substitute metrics: {', '.join(name for name in substitutes if name != 'full_warps')}"] * bool(
             substitutes
