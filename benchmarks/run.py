@@ -29,8 +29,8 @@ class Benchmarks:
 
     def thicket(self) -> None:
         report = self._report("tutorial-size.ncu-rep", TUTORIAL_LAUNCHES)
-        theirs = measure([*self._rival, "thicket_join", self._tree, report], repeats=1, memory=True)
-        versus("Load 3,445 launches", self._load(self._tree, report, repeats=7), theirs)
+        theirs = measure([*self._rival, "thicket_join", self._tree, report], memory=True)
+        versus("Load 3,445 launches", self._load("--run=joined", self._tree, report, repeats=15), theirs)
         tutorial = sorted((self._corpus / "tutorial").rglob("*.cali"))
         for seed in range(100):
             inputs.caliper_variant(tutorial[seed % 6], self._folder / f"hundred/{seed}.cali", seed)
@@ -74,7 +74,7 @@ class Benchmarks:
 
     def huge(self) -> None:
         for launches in (10_000, 100_000):
-            cost = self._load(self._tree, self._report(f"{launches}.ncu-rep", launches), repeats=1)
+            cost = self._load("--run=joined", self._tree, self._report(f"{launches}.ncu-rep", launches), repeats=1)
             row(f"Load {launches:,} launches", cost, f"{cost.cores:.1f} cores")
 
     def year(self) -> None:
@@ -128,8 +128,8 @@ class Benchmarks:
         path = self._folder / name
         return path if path.exists() else self._repeater.write(path, launches, seed)
 
-    def _load(self, *paths: Path, repeats: int = 3):
-        return measure([*PERFDB, "load", "--db", self._db, *paths], repeats=repeats, fresh=self._db, memory=True)
+    def _load(self, *arguments: object, repeats: int = 3):
+        return measure([*PERFDB, "load", "--db", self._db, *arguments], repeats=repeats, fresh=self._db, memory=True)
 
     def _command(self, name: str, *arguments: object):
         return measure([*PERFDB, name, "--db", self._db, *arguments])

@@ -131,7 +131,8 @@ def test_metrics_option_keeps_the_matches_and_the_duration(db):
         ("-c 5", True, False),
         ("-s3", True, False),
         ("--kernel-id :::1", True, False),
-        ("-k regex:k", None, False),
+        ("-k regex:k", True, False),
+        ("--nvtx-include solve/", None, False),
         ("--an-option-of-2030 x", None, False),
     ],
 )

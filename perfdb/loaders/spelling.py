@@ -58,7 +58,7 @@ def demangled(mangled: str, fallback: str) -> str:
     import demangle
 
     _check_length(mangled)
-    signature: str = demangle.demangle(mangled, style="gnu")
+    signature: str = demangle.demangle(mangled, language="itanium", style="gnu")
     return (fallback or mangled) if signature == mangled else signature
 
 

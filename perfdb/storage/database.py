@@ -23,6 +23,7 @@ DEFAULT_WAIT_S = 300
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "storage_compatibility_version": "v1.4.0",
     "autoinstall_known_extensions": False,  # clusters are offline, and no command may reach out
+    "checkpoint_threshold": "1KB",  # closing would checkpoint anyway, so writing a log first only costs time
 }
 _HOLDER = re.compile(r"(?:held in|already open in)\s+(.*?\(PID \d+\))", re.DOTALL)
 # Threads of one process share DuckDB's instance, so its file lock does not keep them apart.
