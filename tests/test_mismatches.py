@@ -55,6 +55,18 @@ def test_a_rate_counts_with_the_time_of_its_own_look(db, tmp_path, threads):
     assert db.one("SELECT value FROM launch_metrics WHERE metric LIKE 'dram%'") == 32e9
 
 
+def test_a_percentage_counts_with_the_time_of_its_own_look(db, tmp_path):
+    slower = {
+        "gpu__time_duration.sum": 2e6,
+        "dram__cycles_active.avg.pct_of_peak_sustained_elapsed": 50.0,
+        "dram__bytes.sum.peak_sustained": 64.0,
+        "dram__cycles_elapsed.avg.per_second": 1e9,
+    }
+    looks = enumerate([writers.counters(1e6), slower])
+    db.load(*(writers.report(tmp_path / f"{n}.ncu-rep", [(["r"], "k", m)]) for n, m in looks), run="both")
+    assert db.one("SELECT dram_transactions FROM instruction_roofline") == pytest.approx(0.5 * 64 * 2e6 / 32)
+
+
 def test_reports_of_other_launch_sizes_are_no_looks(db):
     with pytest.raises(perfdb.PerfdbError, match="another grid or block size"):
         db.load(DEMO / "naive.ncu-repz", DEMO / "tuned.ncu-repz", run="both")
