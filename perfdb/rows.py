@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ParamSpec
@@ -25,7 +26,12 @@ class Rows:
         return cls([column[0] for column in result.description], result.fetchall())
 
     def records(self) -> list[dict[str, Any]]:
-        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+        """A repeated column name gets a number, as in DuckDB's own output."""
+        keys: dict[str, None] = {}
+        for column in self.columns:
+            candidates = (f"{column}_{number}" if number else column for number in itertools.count())
+            keys[next(key for key in candidates if key not in keys)] = None
+        return [dict(zip(keys, row, strict=True)) for row in self.rows]
 
     def pick(self, *columns: str) -> Rows:
         places = [self.columns.index(column) for column in columns]

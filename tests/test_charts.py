@@ -8,6 +8,7 @@ import pytest
 
 import perfdb
 from perfdb.charts.geometry import Box, Dot, place_labels
+from tests import writers
 
 
 def texts(samples, tmp_path, run="naive", **options):
@@ -92,6 +93,14 @@ def test_file_formats(samples, tmp_path, suffix, magic):
     samples.cli("roofline", "--run", "naive", "-o", f"chart.{suffix}")
     content = (tmp_path / f"chart.{suffix}").read_bytes()
     assert content.startswith(magic) and not re.search(rb"<script[^>]+src=", content)
+
+
+def test_names_that_javascript_objects_inherit(db, tmp_path):
+    metrics = writers.counters(**{"dram__sectors.sum": 100.0})
+    launches = [([region, "inner"], "valueOf", metrics) for region in ("constructor", "toString", "solve")]
+    db.load(writers.report(tmp_path / "r.ncu-rep", launches), gpu="A100-80GB")
+    perfdb.roofline(output="r.svg")
+    assert (tmp_path / "r.svg").read_text().count('aria-roledescription="point"') >= 3
 
 
 def test_nothing_to_plot_is_an_error(samples, tmp_path):

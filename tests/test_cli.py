@@ -131,6 +131,47 @@ def test_export_all(db, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"out", "perfdb.duckdb"}
 
 
+def test_exporting_again_leaves_no_rows_that_a_run_has_lost(db, tmp_path):
+    for files in (NAIVE, [DEMO / "tuned.cali"]):
+        db.load(*files, run="a/b", replace=True)
+        perfdb.export(all=True, output="out")
+    assert list(tmp_path.glob("out/kernels/run=*")) and not list(tmp_path.glob("out/launches/run=*"))
+
+
+@pytest.mark.parametrize("view", ["launch_metrics", "kernel_metrics"])
+def test_a_wide_export_has_every_metric(samples, view):
+    perfdb.export(view, "wide.parquet", run="naive", wide=True, db=samples.path)
+    wide = duckdb.read_parquet("wide.parquet")
+    cells = "coalesce(value::VARCHAR, text)" if view == "launch_metrics" else "value"
+    assert set(samples.column(f"SELECT metric FROM {view} WHERE run = 'naive' AND {cells} NOTNULL")) < set(wide.columns)
+    rows = "launches" if view == "launch_metrics" else "kernels"
+    assert len(wide) == samples.one(f"SELECT count(*) FROM {rows} WHERE run = 'naive'")
+
+
+def test_sql_runs_each_statement_once_and_loses_nothing(db, tmp_path):
+    db.load(DEMO / "naive.cali")
+    db.rows("COPY (SELECT 1 AS a, 2 AS b) TO 'o' (FORMAT parquet, PARTITION_BY a, APPEND); CREATE TABLE t (x INT)")
+    assert len(list(tmp_path.glob("o/*/*"))) == 1
+    with pytest.raises(perfdb.PerfdbError, match="end it with COMMIT"):
+        db.rows("BEGIN; INSERT INTO t VALUES (1)")
+    db.rows("BEGIN; INSERT INTO t VALUES (2); COMMIT")
+    assert json.loads(db.cli("sql", "--format=json", "SELECT x, x + 1 AS x FROM t").stdout) == [{"x": 2, "x_1": 3}]
+    assert db.rows("PIVOT t ON x USING count(*)") == [(1,)]
+    assert "does not exist" in db.cli("sql", "FROM text", status=1).stderr
+    assert db.cli("sql", "EXPLAIN FROM t").stdout.count("\n") > 3
+
+
+@pytest.mark.parametrize(
+    "given",
+    [{"dram": 50, "dram_bandwidth": 3000}, {"fp64": 34}, {"dram_bandwidth": 3.35}, {"dram": 3350}, {"issue": 1e-300}],
+)
+def test_a_ceiling_in_the_wrong_unit_is_refused(db, given):
+    db.load(*NAIVE)
+    with pytest.raises(perfdb.PerfdbError):
+        perfdb.ceilings(set=given)
+    assert not db.rows("FROM ceilings WHERE source = 'user'")
+
+
 def test_names_stay_text(db, tmp_path):
     names = ["=SUM(A1:A9)", "@x", 'it\'s "q"); DROP TABLE t; --', "[red]x[/red] | *y*", "\x1b[2Jwipe\nline", "熱"]
     db.load(

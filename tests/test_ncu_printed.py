@@ -138,3 +138,9 @@ def test_public_files(public):
     assert public.one(duration.format("a10g-summary-min-max-avg")) == 2.88e6
     assert public.one(duration.format("cc12.0-attention-full")) == 4.18e6
     assert public.rows("SELECT grid_size, duration_ns FROM launches WHERE run LIKE '%failed-nan'") == [(None, None)]
+
+
+def test_a_short_row_with_both_a_rule_and_a_metric_is_refused(db, tmp_path):
+    (tmp_path / "r.csv").write_text("ID,Kernel Name,Rule Name,Metric Name,Metric Unit,Metric Value\n0,k,r,m\n")
+    with pytest.raises(perfdb.PerfdbError, match="line 2 has too few columns"):
+        db.load(tmp_path / "r.csv")

@@ -108,6 +108,9 @@ def test_the_metrics_are_those_of_the_views_that_the_chip_offers(install, db):
     [
         ("-k triad", "::triad:^[1-3]$"),
         ("-k regex:ns::f", "::regex:ns..f:^[1-3]$"),
+        ("-f -kgemm", "::gemm:^[1-3]$"),
+        ("-k ns::f", "::regex:^ns..f$:^[1-3]$"),
+        ("--kernel-name=regex:(?:a|b)", "::regex:(a|b):^[1-3]$"),
         ("-c 10", None),
         ("--replay-mode app-range", None),
     ],
@@ -116,7 +119,8 @@ def test_sampling_gives_way_to_the_users_filters(install, given, kernel_id):
     install("ncu")
     perfdb.profile("true", ncu_args=given)
     ncu = calls()[-1][1]
-    assert (option(ncu, "--kernel-id") if "--kernel-id" in ncu else None) == kernel_id and "-k" not in ncu
+    assert (option(ncu, "--kernel-id") if "--kernel-id" in ncu else None) == kernel_id
+    assert "--kernel-name" not in ncu and ncu.count("--force-overwrite") == 1
 
 
 @pytest.mark.parametrize(
@@ -171,6 +175,29 @@ def test_a_dry_run_needs_no_tools_and_its_script_runs(install, db, tmp_path):
     assert db.rows("SELECT run, x, calltree_format FROM run_columns JOIN runs USING (run)") == [
         ("a b", "$y", "nsys-sqlite")
     ]
+
+
+def test_each_submission_of_a_script_is_a_run_of_its_own(install, db):
+    install("ncu")
+    small, large = (perfdb.profile("true", tag={"size": size}, launcher="env", dry_run=True) for size in "18")
+    for script in (small, large, large):
+        subprocess.run(["sh", "-c", script], check=True)
+    query = "SELECT run, size, count(*) FROM run_columns JOIN launches USING (run) GROUP BY ALL ORDER BY run"
+    expected = [("true", 1, 39), ("true~2", 8, 39), ("true~3", 8, 39)]
+    assert db.rows(query) == expected
+    assert len(list(Path("perfdb-profiles").iterdir())) == 3
+
+
+def test_loading_a_scripts_files_twice_makes_one_run(db):
+    assert [db.load(DEMO / "naive.cali", run="r", new=True) for _ in range(2)] == [["r"], ["r"]]
+
+
+@pytest.mark.parametrize("mistake", [{"run": " "}, {"ncu_args": "-fo mine"}, {"db": "bin/perfdb/x.duckdb"}])
+def test_mistakes_are_found_before_the_first_pass(install, mistake):
+    install("ncu")
+    with pytest.raises(perfdb.PerfdbError):
+        perfdb.profile("true", **mistake)
+    assert not Path("calls").exists()
 
 
 def test_a_launcher_starts_each_pass_and_ranks_get_their_own_files():

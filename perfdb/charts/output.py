@@ -3,6 +3,7 @@
 import contextlib
 import html
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,6 +20,10 @@ EMBED_OPTIONS = {
     "renderer": "svg",
     "actions": {"export": True, "source": False, "compiled": False, "editor": False},
 }
+# Vega draws nothing if a label is a name that JavaScript's objects inherit. A blank after it does not show.
+_INHERITED_NAME = re.compile(
+    r'(?<!\\)"(constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|to(Locale)?String|valueOf|__\w+__)"'
+)
 
 
 @contextlib.contextmanager
@@ -32,7 +37,9 @@ def specification(chart: alt.TopLevelMixin) -> dict[str, Any]:
     bare = chart.copy(deep=False)
     datasets, bare.datasets = bare.datasets, alt.Undefined  # Altair would walk through every value
     with unchecked():
-        return {**bare.to_dict(validate=False), "datasets": datasets}
+        text = json.dumps({**bare.to_dict(validate=False), "datasets": datasets})
+    spec: dict[str, Any] = json.loads(_INHERITED_NAME.sub(r'"\1 "', text))
+    return spec
 
 
 def script_json(value: object) -> str:

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from perfdb.cli.options import Db, Fold, Format, Runs, Where, show, write
+from perfdb.messages import printable
 
 
 def runs(
@@ -38,7 +39,10 @@ def sql(
     """
     from perfdb.commands.sql import sql_rows
 
-    if rows := sql_rows(query, file, db):
+    rows = sql_rows(query, file, db)
+    if rows and rows.columns == ["explain_key", "explain_value"] and format == "table":
+        write("".join(f"{printable(line)}\n" for _, plan in rows.rows for line in plan.splitlines()))
+    elif rows:
         show(rows, format)
 
 

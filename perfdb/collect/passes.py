@@ -5,11 +5,12 @@ import shlex
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from perfdb.errors import UsageError
+from perfdb.loaders.ncu.options import SAMPLING, Option
+
 LAUNCHES_PER_KERNEL = 3
-# With any of these the user chooses the launches.
-_CHOOSES_LAUNCHES = re.compile(
-    r"-[cs]\d*|--(launch-(count|skip)[\w-]*|kernel-id|filter-mode|range-filter)(=.*)?|(--replay-mode=)?(app-)?range"
-)
+TREE_SUFFIXES = (".cali", ".sqlite")
+REPORT_SUFFIXES = (".ncu-rep", ".ncu-repz")
 _RANK_VARIABLES = {"srun": "SLURM_PROCID", "flux": "FLUX_TASK_RANK", "jsrun": "OMPI_COMM_WORLD_RANK"}
 
 
@@ -30,12 +31,20 @@ class Job:
     command: list[str]
     stem: str
     launcher: list[str] = field(default_factory=list)
-    ncu_options: list[str] = field(default_factory=list)
+    ncu_options: list[Option] = field(default_factory=list)
     all_launches: bool = False
+
+    def __post_init__(self) -> None:
+        if self._values("--export"):
+            raise UsageError("perfdb names the report itself; in place of -o in --ncu-args, give it a folder with -o")
+        if self.is_sampled and any("[:" in name for name in self._values("--kernel-name")):
+            raise UsageError("ncu cannot sample kernels by a pattern with [:class:]; use ranges, or --all-launches")
 
     @property
     def is_sampled(self) -> bool:
-        return not self.all_launches and not any(map(_CHOOSES_LAUNCHES.fullmatch, self.ncu_options))
+        """Not if the user chooses the launches."""
+        chosen = self._values("--filter-mode", *SAMPLING) or "range" in "".join(self._values("--replay-mode"))
+        return not self.all_launches and not chosen
 
     def caliper(self) -> Pass:
         # Caliper's option syntax has no escapes for commas and brackets, but takes a quoted value.
@@ -51,29 +60,30 @@ class Job:
         return Pass("nsys", _FORWARD_REGIONS, [*self.launcher, "nsys", "profile", *options, *self.command])
 
     def ncu(self, metrics: list[str]) -> Pass:
-        extra, rest = _take(self.ncu_options, "--metrics")  # ncu takes an option only once
-        given = {option.partition("=")[0] for option in rest}
-        options = ["--force-overwrite", "--export", self._output()]
-        options += [] if "--nvtx" in given else ["--nvtx"]
+        given = {option.name for option in self.ncu_options}
+        absorbed = {"--metrics", "--force-overwrite", "--nvtx"}  # ncu takes an option only once
+        options = ["--force-overwrite", "--export", self._output(), "--nvtx"]
         options += [] if "--target-processes" in given else ["--target-processes", "all"]
         if self.is_sampled:
-            # --kernel-id overrides --kernel-name, so it has to carry the name, in which a colon would end it.
-            names, rest = _take(rest, "-k", "--kernel-name")
-            name = names[-1] if names else ""
-            name = "regex:" + name[6:].replace(":", ".") if name.startswith("regex:") else name
+            absorbed.add("--kernel-name")  # --kernel-id overrides it, and so has to carry the name
+            name = _without_colons(self._values("--kernel-name")[-1]) if "--kernel-name" in given else ""
             # Invocations are counted by name, and only the mangled name tells templates and lambdas apart.
             options += [] if name or "--kernel-name-base" in given else ["--kernel-name-base", "mangled"]
             options += ["--kernel-id", f"::{name}:^[1-{LAUNCHES_PER_KERNEL}]$"]
-        options += ["--metrics", ",".join(dict.fromkeys(metrics + extra))]
-        return Pass("ncu", _FORWARD_REGIONS, [*self.launcher, "ncu", *options, *rest, *self.command])
+        options += ["--metrics", ",".join(dict.fromkeys(metrics + self.extra_metrics))]
+        options += [word for option in self.ncu_options if option.name not in absorbed for word in option.words]
+        return Pass("ncu", _FORWARD_REGIONS, [*self.launcher, "ncu", *options, *self.command])
 
     @property
     def extra_metrics(self) -> list[str]:
-        return [name for names in _take(self.ncu_options, "--metrics")[0] for name in names.split(",")]
+        return [name for names in self._values("--metrics") for name in names.split(",")]
+
+    def _values(self, *names: str) -> list[str]:
+        return [option.value or "" for option in self.ncu_options if option.name in names]
 
     def _starts_late(self) -> bool:
         """Both passes must see the same part of the program."""
-        return bool(re.search(r"--profile-from-start[= ](off|no|0|false)\b", " ".join(self.ncu_options)))
+        return not {"off", "no", "0", "false"}.isdisjoint(self._values("--profile-from-start"))
 
     def _output(self) -> str:
         """Both tools expand `%` macros in it. Under a launcher, each rank must write a file of its own."""
@@ -88,15 +98,9 @@ class Job:
 _FORWARD_REGIONS = {"CALI_SERVICES_ENABLE": "nvtx", "CALI_CONFIG": ""}
 
 
-def _take(options: list[str], *names: str) -> tuple[list[str], list[str]]:
-    """The values of the option with these names, and the other words."""
-    values: list[str] = []
-    rest: list[str] = []
-    words = iter(options)
-    for word in words:
-        name, equals, value = word.partition("=")
-        if name in names:
-            values.append(value if equals else next(words, ""))
-        else:
-            rest.append(word)
-    return values, rest
+def _without_colons(kernel_name: str) -> str:
+    """In --kernel-id, a colon would end the name."""
+    if ":" not in kernel_name:
+        return kernel_name
+    pattern = kernel_name[6:] if kernel_name.startswith("regex:") else f"^{re.escape(kernel_name)}$"
+    return "regex:" + pattern.replace("(?:", "(").replace(":", ".")

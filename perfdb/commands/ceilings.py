@@ -23,7 +23,7 @@ def ceiling_rows(
     with database.changing(locate(db)) if given or reset else database.reading(db) as connection:
         runs = select_runs(connection, run, where, newest=True)
         if given or reset:
-            _refuse_bytes_for_transactions(connection, runs, given)
+            _refuse_wrong_units(connection, runs, given)
             query = f"DELETE FROM _facts.ceiling_overrides WHERE {among(runs)} AND (? OR list_contains(?, roof))"
             levels = [roof.removesuffix("_bandwidth") for roof in given]
             connection.execute(query, [reset, levels + [f"{level}_bandwidth" for level in levels]])
@@ -37,23 +37,26 @@ ceilings = as_frame(ceiling_rows)
 
 def use_for_session(connection: DuckDBPyConnection, runs: list[str], given: dict[str, float]) -> None:
     if given:
-        _refuse_bytes_for_transactions(connection, runs, given)
+        _refuse_wrong_units(connection, runs, given)
         connection.execute("SET VARIABLE ceilings = map(?, ?)", [list(given), list(given.values())])
 
 
-def _refuse_bytes_for_transactions(connection: DuckDBPyConnection, runs: list[str], given: dict[str, float]) -> None:
-    """A figure in GB/s is 32 times the same in GTXN/s."""
-    query = f"SELECT roof, max(value) FROM ceilings WHERE {among(runs)} AND unit = 'GTXN/s' AND source != 'user'"
-    for roof, own in connection.execute(f"{query} GROUP BY roof").fetchall():
-        if given.get(roof, 0) > 16 * own:
-            raise UsageError(
-                f"{roof} is in GTXN/s, and this GPU's is {own:,.0f}; for GB/s give {roof}_bandwidth={given[roof]:g}"
-            )
+def _refuse_wrong_units(connection: DuckDBPyConnection, runs: list[str], given: dict[str, float]) -> None:
+    """GB/s is 32 times GTXN/s, and data sheets give tera where these are giga."""
+    query = f"SELECT roof, unit, min(value), max(value) FROM ceilings WHERE {among(runs)} AND source != 'user'"
+    for roof, unit, least, most in connection.execute(f"{query} GROUP BY ALL").fetchall():
+        factor = 16 if unit == "GTXN/s" else 200
+        if roof in given and not least / factor < given[roof] < most * factor:
+            may_be_bytes = unit == "GTXN/s" and given[roof] > most
+            cure = f"for GB/s give {roof}_bandwidth={given[roof]:g}" if may_be_bytes else "check its unit"
+            raise UsageError(f"{roof} is in {unit}, and {given[roof]:g} is far from this device's {most:,.0f}; {cure}")
 
 
 def roof_values(given: Pairs, option: str) -> dict[str, float]:
     values = {}
     for roof, text in pairs(given, option).items():
+        if roof.lower() == "shared":
+            raise UsageError("the shared roof is a quarter of L1's; give l1")
         if not _ROOF.fullmatch(roof.lower()):
             raise UsageError(
                 f"{option} knows no roof {roof}; give issue (GIPS), l1, l2 or dram (GTXN/s), "
@@ -63,6 +66,8 @@ def roof_values(given: Pairs, option: str) -> dict[str, float]:
             values[roof.lower()] = float(text)
         except ValueError:
             values[roof.lower()] = math.nan
-        if not 0 < values[roof.lower()] < math.inf:
-            raise UsageError(f"{option} {roof} takes a positive number, not {text}")
+        if not 1e-3 <= values[roof.lower()] <= 1e9:
+            raise UsageError(f"{option} {roof} takes a positive number from 0.001 to 1e9, not {text}")
+    if twice := [roof for roof in values if f"{roof}_bandwidth" in values]:
+        raise UsageError(f"{twice[0]} and {twice[0]}_bandwidth are one roof in two units; give one")
     return values

@@ -1,9 +1,10 @@
 """`perfdb export`: one view to a file, or all of them to a folder of Parquet."""
 
-import contextlib
 import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
+from urllib.parse import unquote
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -87,8 +88,13 @@ def _widened(connection: DuckDBPyConnection, view: str, query: str, columns: lis
     if name not in columns or "value" not in columns:
         raise UsageError(f"--wide needs a view with a row per metric, such as kernel_metrics; {view} is wide already")
     keys = ", ".join(identifier(column) for column in columns if column not in _PER_METRIC and column != name)
-    numbers = f"FROM ({query}) WHERE value IS NOT NULL"
-    connection.execute(f"CREATE TEMP TABLE wide AS PIVOT ({numbers}) ON {name} USING any_value(value) GROUP BY {keys}")
+    pivots = " UNION ALL BY NAME ".join(
+        f"(PIVOT (FROM ({query}) WHERE {cell} IS NOT NULL) ON {name} USING any_value({cell}) GROUP BY {keys})"
+        for cell in ("value", "text")
+        if cell in columns
+    )
+    merged = f"SELECT {keys}, any_value(COLUMNS(* EXCLUDE ({keys}))) FROM ({pivots}) GROUP BY {keys}"
+    connection.execute(f"CREATE TEMP TABLE wide AS {merged if 'text' in columns else pivots}")
     return "FROM temp.wide"
 
 
@@ -118,9 +124,10 @@ def _export_all(connection: DuckDBPyConnection, runs: list[str], folder: Path) -
                     _move_in(draft, folder / view)
                     continue
                 for first in range(0, len(runs), _RUNS_PER_COPY):  # DuckDB buffers each open partition
-                    query = f"FROM {view} WHERE {among(runs[first : first + _RUNS_PER_COPY])}"
+                    some = runs[first : first + _RUNS_PER_COPY]
+                    query = f"FROM {view} WHERE {among(some)}"
                     connection.execute(f"COPY ({query}) TO {literal(str(draft))} ({parquet}, PARTITION_BY (run))")
-                    _move_in(draft, folder / view)
+                    _move_in(draft, folder / view, some)
                 progress.advance(1 / len(views))
     except OSError as error:
         raise PerfdbError(f"cannot write into {folder}: {error.strerror}; choose another folder") from error
@@ -129,8 +136,10 @@ def _export_all(connection: DuckDBPyConnection, runs: list[str], folder: Path) -
     messages.say(f"Wrote {len(views)} views of {messages.counted(len(runs), 'run')} to {folder}")
 
 
-def _move_in(draft: Path, target: Path) -> None:
+def _move_in(draft: Path, target: Path, runs: Sequence[str] = ()) -> None:
+    """The earlier partitions of `runs` go, even where the view now has no rows to put in their place."""
+    for partition in target.glob("run=*"):
+        if unquote(partition.name.removeprefix("run=")) in runs:
+            shutil.rmtree(partition)
     for written in draft.iterdir():
-        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-            shutil.rmtree(target / written.name)
         written.replace(target / written.name)

@@ -28,6 +28,7 @@ def load(
     gpu: str | None = None,
     ranks: bool = False,
     replace: bool = False,
+    new: bool = False,
     partial: bool = False,
     db: Location = None,
 ) -> list[str]:
@@ -39,7 +40,9 @@ def load(
     given = [Path(one) for path in paths for one in ([path] if isinstance(path, str | os.PathLike) else path)]
     if not given or (run is not None and not run.strip()):
         raise UsageError("load needs at least one path, and --run a name")
-    settings = Settings(pairs(tag, "--tag"), gpu, replace, ranks)
+    if new and (replace or run is None):
+        raise UsageError("--new goes with --run, and not with --replace")
+    settings = Settings(pairs(tag, "--tag"), gpu, replace, new, ranks)
     found = grouping.survey([path.expanduser() for path in given], run, ranks=ranks)
     loader = _Loader(locate(db), settings, found.failures)
     known, unknown = loader.sort_out(found.plans)

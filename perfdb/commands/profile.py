@@ -1,30 +1,28 @@
 """`perfdb profile`"""
 
 import mmap
+import os
 import re
 import shlex
 import shutil
 import subprocess
 import time
 from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
 
 from perfdb import messages
 from perfdb.collect import failures
 from perfdb.collect.metrics import is_offered, offered_metrics, wanted_metrics
-from perfdb.collect.passes import LAUNCHES_PER_KERNEL, Job
+from perfdb.collect.passes import LAUNCHES_PER_KERNEL, REPORT_SUFFIXES, TREE_SUFFIXES, Job
 from perfdb.collect.running import run_pass
-from perfdb.collect.script import batch_script
+from perfdb.collect.script import STAMP, batch_script
 from perfdb.commands.arguments import Pairs, choice, pairs
 from perfdb.commands.load import load
 from perfdb.errors import PerfdbError, UsageError
 from perfdb.files import PathLike
-from perfdb.storage import database, runs
+from perfdb.loaders.ncu.options import spelled_out
+from perfdb.storage import database
 from perfdb.storage.location import Location, locate
-
-_TREE_SUFFIXES = (".cali", ".sqlite")
-_REPORT_SUFFIXES = (".ncu-rep", ".ncu-repz")
 
 
 def profile(
@@ -48,13 +46,16 @@ def profile(
     purpose = purpose and choice(purpose, "--for", ("instruction", "flop", "diagnose"))
     choice(calltree, "--calltree", ("auto", "caliper", "nsys", "none"))
     tags = pairs(tag, "--tag")
-    name = run or _program_name(words)
-    folder = _free_folder(Path(output).expanduser().absolute(), name)
+    name = _program_name(words) if run is None else run
+    if not name.strip():
+        raise UsageError("--run needs a name")
+    stamp = STAMP if dry_run else f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
+    folder = Path(output).expanduser().absolute() / "-".join([re.sub(r"[^\w.=+-]+", "_", name)[:100], stamp])
     job = Job(
         words,
         str(folder / "profile"),
         _words(launcher, "--launcher"),
-        _words(ncu_args, "--ncu-args"),
+        list(spelled_out(_words(ncu_args, "--ncu-args"))),
         all_launches,
     )
     if calltree == "auto" and any(map(_uses_caliper, words[:4])):
@@ -64,6 +65,7 @@ def profile(
     if dry_run:
         options = [
             f"--run={name}",
+            "--new",
             f"--db={locate(db).absolute()}",
             *(f"--tag={key}={value}" for key, value in tags.items()),
         ]
@@ -73,7 +75,7 @@ def profile(
         raise PerfdbError("ncu is not on PATH; install Nsight Compute, or load your cluster's CUDA module")
     if not job.launcher and not shutil.which(words[0]):
         raise PerfdbError(f"{words[0]} is not a program on PATH; give its path, as in ./{Path(words[0]).name}")
-    name = _free_run_name(name, db)
+    database.check_usable(db)
     metrics = _checked_metrics(job, purpose)
     try:
         folder.mkdir(parents=True)
@@ -84,14 +86,14 @@ def profile(
     finally:
         if not any(folder.iterdir()):
             folder.rmdir()
-    finished = sorted(path for path in folder.glob("*") if path.suffix in _TREE_SUFFIXES + _REPORT_SUFFIXES)
+    finished = sorted(path for path in folder.glob("*") if path.suffix in TREE_SUFFIXES + REPORT_SUFFIXES)
     if problem and finished:
         messages.say(f"Loading what was finished, from {folder}")
         _load_quietly(finished, name, tags | {"incomplete": "true"}, bool(launcher), db)
     if problem:
         raise problem
     messages.say(f"Kept the raw files in {folder}")
-    return load(finished, run=name, tag=tags, ranks=bool(launcher), db=db)[0]
+    return load(finished, run=name, new=True, tag=tags, ranks=bool(launcher), db=db)[0]
 
 
 def _words(text: str | None, what: str) -> list[str]:
@@ -104,20 +106,6 @@ def _words(text: str | None, what: str) -> list[str]:
 def _program_name(words: list[str]) -> str:
     scripts = [word for word in words[1:] if word.endswith((".py", ".jl", ".sh"))]
     return Path((scripts or words)[0]).stem or "run"
-
-
-def _free_folder(parent: Path, name: str) -> Path:
-    base = re.sub(r"[^\w.=+-]+", "_", name)[:100] + time.strftime("-%Y%m%d-%H%M%S")
-    folders = (parent / (base if number == 1 else f"{base}-{number}") for number in count(1))
-    return next(folder for folder in folders if not folder.exists())
-
-
-def _free_run_name(name: str, db: Location) -> str:
-    """Profiling again is a new run, not a second look at the old one."""
-    if not locate(db).exists():
-        return name
-    with database.reading(db) as connection:
-        return runs.read_catalog(connection).free_name(name)
 
 
 def _uses_caliper(word: str) -> bool:
@@ -164,7 +152,7 @@ def _tree_pass(job: Job, calltree: str) -> BaseException | None:
     one = job.caliper() if calltree == "caliper" else job.nsys()
     messages.say(f"Timing the call tree with {one.tool}")
     outcome = run_pass(one)
-    written = [path for path in Path(job.stem).parent.iterdir() if path.suffix in _TREE_SUFFIXES]
+    written = [path for path in Path(job.stem).parent.iterdir() if path.suffix in TREE_SUFFIXES]
     if outcome.interrupted:
         return KeyboardInterrupt()
     # nsys passes the program's status on, so it is nsys that failed only if it also wrote nothing.
@@ -186,15 +174,17 @@ def _counter_pass(job: Job, metrics: list[str]) -> BaseException | None:
     if outcome.interrupted:
         return KeyboardInterrupt()
     problem = failures.explain(outcome.said, outcome.status)
-    if any(path.suffix in _REPORT_SUFFIXES for path in Path(job.stem).parent.iterdir()):
+    if any(path.suffix in REPORT_SUFFIXES for path in Path(job.stem).parent.iterdir()):
         return PerfdbError(problem) if problem and outcome.status else None
     return PerfdbError(problem or "ncu wrote no report; check that the program launches kernels")
 
 
 def _load_quietly(paths: list[Path], name: str, tags: dict[str, str], ranks: bool, db: Location) -> None:
     """The failure that matters is the one that ended the pass."""
+    stored: list[str] = []
     for path in paths:
         try:
-            load(path, run=name, tag=tags, ranks=ranks, partial=True, db=db)
+            run = stored[0] if stored else name
+            stored = load(path, run=run, new=not stored, tag=tags, ranks=ranks, partial=True, db=db)
         except PerfdbError as error:
             messages.say(f"Not loaded: {error}")

@@ -19,6 +19,8 @@ from perfdb.storage.location import Location
 if TYPE_CHECKING:
     import pandas
 
+_CHANGES = {"ALTER", "CREATE", "DELETE", "DROP", "INSERT", "MERGE_INTO", "UPDATE"}
+
 
 def sql(
     query: str | None = None, params: Any = None, *, file: PathLike | None = None, db: Location = None
@@ -57,16 +59,30 @@ def _executed(
     except (OSError, UnicodeError) as error:
         raise PerfdbError(f"cannot read {file}: {error}; give a UTF-8 file of SQL") from error
     with database.reading(db) as connection, _user_errors():
-        try:
-            relation = connection.sql(text, params=params)
-        except duckdb.InvalidInputException as error:
-            if "read-only mode" not in str(error):
-                raise
-        else:
-            yield relation
-            return
+        if _is_safe_to_try([statement.type.name for statement in connection.extract_statements(text)]):
+            try:
+                relation = _run(connection, text, params)
+            except duckdb.InvalidInputException as error:
+                if "read-only mode" not in str(error):
+                    raise
+            else:
+                yield relation
+                return
     with database.writing(db, is_ours=True) as connection, _user_errors():
-        yield connection.sql(text, params=params)
+        yield _run(connection, text, params)
+
+
+def _is_safe_to_try(kinds: list[str]) -> bool:
+    """A script that fails for want of write access starts again, so nothing before that may have written files."""
+    if kinds.count("TRANSACTION") % 2:
+        raise UsageError("this SQL leaves a transaction open, so its changes would be lost; end it with COMMIT")
+    last_change = max((place for place, kind in enumerate(kinds) if kind in _CHANGES), default=0)
+    return {"COPY", "EXPORT", "ATTACH"}.isdisjoint(kinds[:last_change])
+
+
+def _run(connection: duckdb.DuckDBPyConnection, text: str, params: Any) -> duckdb.DuckDBPyRelation | None:
+    connection.execute("SET python_enable_replacements = false")  # or `FROM text` would find the variable here
+    return connection.sql(text, params=params)
 
 
 @contextlib.contextmanager

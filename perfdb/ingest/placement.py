@@ -17,6 +17,7 @@ class Settings:
     tags: Mapping[str, str]
     gpu: str | None
     replace: bool
+    new: bool
     ranks: bool
 
 
@@ -74,6 +75,8 @@ class Catalog:
             sources = plan.sources  # ranks may happen to be alike
         if plan.is_named and replace and plan.name in self.runs:
             placement = Placement(plan.name, self.runs[plan.name].family, "replaced", sources)
+        elif settings.new:
+            placement = self._apart(plan, sources, digests)
         else:
             placement = self._among_kin(plan, sources, digests, replace=replace)
         held = self.runs[placement.run].files if placement.action == "added" else []
@@ -82,10 +85,18 @@ class Catalog:
         _check_one_tree(placement, held)
         return placement
 
+    def _apart(self, plan: Plan, sources: list[Source], digests: Mapping[Path, str]) -> Placement:
+        """A run of its own, unless an earlier load made one of these very files."""
+        given = {(stored_name(source.path), digests[source.path]) for source in sources}
+        for run in self._kin(plan, set()):
+            if given == {(stored.file, stored.digest) for stored in run.files}:
+                return Placement(run.name, run.family, "unchanged")
+        return Placement(self._free_name(plan.name), plan.name, "created", sources)
+
     def _among_kin(self, plan: Plan, sources: list[Source], digests: Mapping[Path, str], *, replace: bool) -> Placement:
         kin = self._kin(plan, set(digests.values()))
         if not kin:
-            return Placement(self.free_name(plan.name), plan.name, "created", sources)
+            return Placement(self._free_name(plan.name), plan.name, "created", sources)
         # Naming a file for a run is how the user says that it is not stale.
         holders = {f.digest: run for run in kin for f in run.files if not (plan.is_named and f.role == "stale")}
         fresh = [source for source in sources if digests[source.path] not in holders]
@@ -102,7 +113,7 @@ class Catalog:
         stale = [source for source in sources if source not in fresh]
         if replace:
             return Placement(target.name, target.family, "replaced", fresh, stale)
-        return Placement(self.free_name(target.family), target.family, "rerun", fresh, stale)
+        return Placement(self._free_name(target.family), target.family, "rerun", fresh, stale)
 
     def _kin(self, plan: Plan, digests: set[str]) -> list[StoredRun]:
         """The earlier loads of what the plan stands for, oldest first."""
@@ -115,7 +126,7 @@ class Catalog:
             names = moved | {name for name in nearby if _may_continue(self.runs[name], plan)}
         return sorted((self.runs[name] for name in names), key=lambda run: run.number)
 
-    def free_name(self, name: str) -> str:
+    def _free_name(self, name: str) -> str:
         candidates = (name if number == 1 else f"{name}~{number}" for number in count(1))
         return next(candidate for candidate in candidates if candidate not in self.runs)
 

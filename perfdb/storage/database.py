@@ -91,6 +91,19 @@ def reading_empty() -> Iterator[DuckDBPyConnection]:
             yield connection
 
 
+def check_usable(db: Location) -> None:
+    """Fails now, rather than after long work whose result is to be stored."""
+    path = locate(db)
+    if path.exists():
+        with reading(path):
+            pass
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise DatabaseError(f"cannot write {path}: {error.strerror}; choose another --db") from error
+
+
 def empty_database() -> bytes:
     """The content of a new database file. Binding and documenting the views is slow, so it is cached."""
 

@@ -78,7 +78,8 @@ def _launches(rows: Iterator[tuple[int, list[str]]]) -> Iterator[PrintedLaunch]:
             units = units or cells
         if not is_launch:
             continue
-        if len(row) <= needed and not cells.get("Rule Name"):
+        is_rule = value_column and cells.get("Rule Name") and not cells.get("Metric Name")
+        if len(row) <= needed and not is_rule:
             raise BadProfile(f"is cut short or damaged: line {line} has too few columns; export it again")
         if any(row[len(header) :]):
             raise BadProfile(f"has more cells than columns at line {line}; export it again")

@@ -4,25 +4,15 @@ import re
 from typing import Any
 
 from perfdb.loaders.ncu.messages import string
+from perfdb.loaders.ncu.options import HARMLESS, KNOWN, SAMPLING, spelled_out
 from perfdb.loaders.profile import Builder
 
-_SWITCHES = re.compile(
-    r"-f|--(nvtx|force-overwrite|call-stack|quiet|verbose|csv|null-stdin|support-32bit|forward-signals"
-    r"|open-in-ui|disable-[\w-]+|print-fp|print-rule-details|print-metric-attribution|lockstep-kernel-launch)"
+# With these values, the other options leave no launch out.
+_EVERY_LAUNCH = re.compile(
+    r"--(config-file=(off|no|0)|replay-mode=(kernel|application)|graph-profiling=node|launch-skip[\w-]*=0"
+    r"|profile-from-start=(on|yes|1|true))"
 )
-_LONG_NAMES = {"-c": "--launch-count", "-s": "--launch-skip", "-k": "--kernel-name", "-o": "--export"}
-# Options that cannot leave a launch out. Any other, known or not, might.
-_HARMLESS = re.compile(
-    r"--(nvtx|nvtx-push-pop-scope|force-overwrite|export|set|section[\w-]*|metrics|clock-control"
-    r"|cache-control|import-s\w+|source-folders|apply-rules|rule|call-stack[\w-]*|quiet|verbose|csv|page"
-    r"|print-[\w-]+|log-file|null-stdin|forward-signals|check-exit-code|kernel-name-base|rename-[\w-]+"
-    r"|app-replay-(buffer|match)|[\w-]*sampling[\w-]*|pipeline-boost-state|disable-extra-suffixes|port"
-    r"|disable-profiler-start-stop|target-processes|open-in-ui)=.*|-f=|--config-file=(off|no|0)"
-    r"|--replay-mode=(kernel|application)|--graph-profiling=node|--launch-skip[\w-]*=0"
-    r"|--profile-from-start=(on|yes|1|true)"
-)
-# These leave out launches of a region that is otherwise profiled. The other filters only narrow the scope.
-_SAMPLING = ("--launch-count", "--launch-skip", "--kernel-id", "--kernel-name=", "--range-filter")
+_DEFAULTS = {"--clock-control": "default", "--cache-control": "all", "--replay-mode": "kernel"}
 
 
 def describe_session(session: Any, builder: Builder) -> None:
@@ -40,33 +30,31 @@ def describe_session(session: Any, builder: Builder) -> None:
         _describe_settings(session.settings, builder)
 
 
-def _options(command_line: str) -> dict[str, str] | None:
+def _options(command_line: str) -> dict[str, str | None] | None:
     """ncu's own options, up to the program, whose arguments may hold secrets. None if no program follows."""
     arguments = re.sub(r'^"[^"]*"|^.*?\bncu(\.exe)?(?=\s|$)|^\S+', "", command_line, count=1)
     # ncu records an argument that has spaces in double quotes.
     words = (word.replace('"', "") for word in re.findall(r'(?:"[^"]*"|\S)+', arguments))
-    options: dict[str, str] = {}
-    for word in words:
-        if not word.startswith(("-", "@")):
-            return options
-        name, equals, value = word.partition("=")
-        if not equals and not _SWITCHES.fullmatch(name) and name.startswith("-"):
-            short = not name.startswith("--") and len(name) > 2
-            name, value = (name[:2], name[2:]) if short else (name, next(words, ""))
-        options[_LONG_NAMES.get(name, name)] = value
+    options: dict[str, str | None] = {}
+    may_take_a_value = False
+    for name, value in spelled_out(words):
+        if name == "--" or not name.startswith(("-", "@")):
+            # After an unknown option, this word could be its value, and more options could follow.
+            return options if may_take_a_value else _DEFAULTS | options
+        options[name] = value
+        may_take_a_value = name not in KNOWN and "=" not in name
     return None
 
 
-def _describe_options(options: dict[str, str], builder: Builder) -> None:
-    filters = [f"{name}={value}" for name, value in options.items()]
-    filters = [option for option in filters if not _HARMLESS.fullmatch(option)]
-    sampled = any(option.startswith(_SAMPLING) for option in filters)
+def _describe_options(options: dict[str, str | None], builder: Builder) -> None:
+    spelled = {name: name if value is None else f"{name}={value}" for name, value in options.items()}
+    filters = [name for name in options if name not in HARMLESS and not _EVERY_LAUNCH.fullmatch(spelled[name])]
+    # These leave out launches of a region that is otherwise profiled. The other filters only narrow the scope.
+    sampled = not (SAMPLING | {"--kernel-name", "--kernel-regex"}).isdisjoint(filters)
     builder.profile.complete = False if sampled else None if filters else True
-    builder.metadata("ncu.filters", " ".join(filters) or "none")
-    builder.metadata("ncu.clock_control", options.get("--clock-control", "default"))
-    builder.metadata("ncu.cache_control", options.get("--cache-control", "all"))
-    builder.metadata("ncu.replay_mode", options.get("--replay-mode", "kernel"))
-    builder.metadata("ncu.set", options.get("--set"))
+    builder.metadata("ncu.filters", " ".join(spelled[name] for name in filters) or "none")
+    for name in (*_DEFAULTS, "--set"):
+        builder.metadata(f"ncu.{name[2:].replace('-', '_')}", options.get(name))
 
 
 def _describe_settings(settings: Any, builder: Builder) -> None:
