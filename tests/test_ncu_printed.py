@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+import perfdb
 from perfdb import PerfdbError
 from tests.support import FORMS, JOINS, TRAIN
 
