@@ -6,15 +6,20 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
+from operator import itemgetter
+from types import NoneType
+from typing import Any, TypeVar
 
 from perfdb.messages import printable, shortened
 from perfdb.rows import Rows
 
+T = TypeVar("T")
 # A spreadsheet would run such a cell; a leading apostrophe keeps it text. A number is no formula.
 FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 NUMBER = r"[-+]?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?"
+_AMOUNT = re.compile(r"[-+]?[\d.,]+( ?[nµm]?s|×|%)?( ± .*)?\*?|")
 _WIDEST_CELL = 100
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$@]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
 
@@ -42,17 +47,18 @@ def seconds(value: float | None) -> str:
 
 
 def as_table(rows: Rows, widest: int = _WIDEST_CELL) -> str:
-    cells = [[printable(name) for name in rows.columns]]
-    cells += [[shortened(readable(value), widest) for value in row] for row in rows.rows]
-    widths = [max(_width(row[at]) for row in cells) for at in range(len(rows.columns))]
-    cells.insert(1, ["─" * width for width in widths])
-    right = numeric_columns(rows)
+    def aligned(name: str, values: Sequence[object]) -> list[str]:
+        title, cells = printable(name), _converted(values, lambda value: shortened(readable(value), widest))
+        width, is_numeric = max(map(_width, {title, *cells})), _is_numeric(values)
 
-    def padded(cell: str, at: int) -> str:
-        padding = " " * (widths[at] - _width(cell))
-        return padding + cell if right[at] else cell + padding
+        def padded(cell: str) -> str:
+            padding = " " * (width - _width(cell))
+            return padding + cell if is_numeric else cell + padding
 
-    return "".join("  ".join(padded(cell, at) for at, cell in enumerate(row)).rstrip() + "\n" for row in cells)
+        return _converted([title, "─" * width, *cells], padded)
+
+    columns = map(aligned, rows.columns, _columns(rows))
+    return "\n".join(map(str.rstrip, map("  ".join, zip(*columns, strict=True)))) + "\n"
 
 
 def as_markdown(rows: Rows) -> str:
@@ -77,7 +83,9 @@ def as_csv(rows: Rows) -> str:
         return f"'{value}" if is_formula else value
 
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in (rows.columns, *rows.rows))
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(cell, rows.columns))
+    writer.writerows(zip(*(_converted(values, cell) for values in _columns(rows)), strict=True))
     return text.getvalue()
 
 
@@ -112,9 +120,21 @@ def _width(text: str) -> int:
 
 
 def numeric_columns(rows: Rows) -> list[bool]:
-    def is_amount(value: object) -> bool:
-        if isinstance(value, str):
-            return bool(re.fullmatch(r"[-+]?[\d.,]+( ?[nµm]?s|×|%)?( ± .*)?\*?|", value))
-        return value is None or (isinstance(value, int | float | Decimal) and not isinstance(value, bool))
+    return list(map(_is_numeric, _columns(rows)))
 
-    return [all(is_amount(row[at]) for row in rows.rows) for at in range(len(rows.columns))]
+
+def _is_numeric(values: Sequence[object]) -> bool:
+    kinds = set(map(type, values)) - {NoneType, int, float, Decimal}
+    return not kinds or (kinds == {str} and all(map(_AMOUNT.fullmatch, (v for v in values if isinstance(v, str)))))
+
+
+def _columns(rows: Rows) -> list[list[object]]:
+    return [list(map(itemgetter(at), rows.rows)) for at in range(len(rows.columns))]
+
+
+def _converted(values: Sequence[Any], convert: Callable[[Any], T]) -> list[T]:
+    """Long results repeat their values, so each distinct one is converted once."""
+    are_keys = set(map(type, values)) - {NoneType} in ({str}, {int}, {float})
+    keys = values if are_keys else list(map(repr, values))
+    results = {key: convert(value) for key, value in dict(zip(keys, values, strict=True)).items()}
+    return list(map(results.__getitem__, keys))

@@ -37,8 +37,12 @@ def sql(
 
     Example: perfdb sql "SELECT kernel, gips, bound_by FROM instruction_roofline"
     """
-    from perfdb.commands.sql import sql_rows
+    from perfdb.commands.sql import sql_csv, sql_rows
 
+    if format == "csv":
+        for piece in sql_csv(query, file, db):
+            write(piece)
+        return
     rows = sql_rows(query, file, db)
     if rows and rows.columns == ["explain_key", "explain_value"] and format == "table":
         write("".join(f"{printable(line)}\n" for _, plan in rows.rows for line in plan.splitlines()))

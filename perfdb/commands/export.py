@@ -11,10 +11,10 @@ from duckdb import DuckDBPyConnection
 
 from perfdb import files, messages
 from perfdb.commands.arguments import Many, Pairs
+from perfdb.commands.csv_cells import csv_cells
 from perfdb.commands.selection import among, fold_numbered_ranges, select_runs
 from perfdb.errors import PerfdbError, UsageError
 from perfdb.files import PathLike
-from perfdb.formatting import FORMULA, NUMBER
 from perfdb.progress import Progress
 from perfdb.storage import database, definitions
 from perfdb.storage.location import Location
@@ -75,9 +75,7 @@ def _export_view(
     keys = [key for key in ("run", "launch_id", "node_id", "path", "start_ns", "kernel") if key in columns]
     query += f" ORDER BY {', '.join(keys)}" if keys and (wide or view != "launch_metrics") else ""
     if suffix == ".csv":
-        relation = connection.sql(query)
-        cells = ", ".join(map(_csv_column, relation.columns, map(str, relation.types)))
-        query = f"SELECT {cells} FROM ({query})"
+        query = f"SELECT {csv_cells(connection.sql(query))} FROM ({query})"
     with files.replacing(output) as draft:
         ((count,),) = connection.execute(f"COPY ({query}) TO {literal(str(draft))} ({_FORMATS[suffix]})").fetchall()
     messages.say(f"Wrote {messages.counted(count, 'row')} to {output}")
@@ -96,17 +94,6 @@ def _widened(connection: DuckDBPyConnection, view: str, query: str, columns: lis
     merged = f"SELECT {keys}, any_value(COLUMNS(* EXCLUDE ({keys}))) FROM ({pivots}) GROUP BY {keys}"
     connection.execute(f"CREATE TEMP TABLE wide AS {merged if 'text' in columns else pivots}")
     return "FROM temp.wide"
-
-
-def _csv_column(name: str, kind: str) -> str:
-    column = identifier(name)
-    title = identifier(f"'{name}" if name[:1] in ("=", "+", "-", "@") else name)
-    if kind.endswith("[]"):
-        return f"to_json({column}) AS {title}"
-    if kind != "VARCHAR":
-        return f"{column} AS {title}"
-    is_formula = f"regexp_matches({column}, {literal(FORMULA)}) AND NOT regexp_full_match({column}, {literal(NUMBER)})"
-    return f"CASE WHEN {is_formula} THEN '''' || {column} ELSE {column} END AS {title}"
 
 
 def _export_all(connection: DuckDBPyConnection, runs: list[str], folder: Path) -> None:

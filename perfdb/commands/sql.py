@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import re
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
 
+from perfdb.commands.csv_cells import csv_cells
 from perfdb.errors import PerfdbError, UsageError
 from perfdb.files import PathLike
 from perfdb.rows import Rows
@@ -45,6 +47,19 @@ def sql_rows(query: str | None, file: PathLike | None, db: Location) -> Rows | N
         ]
         as_text = relation.project(", ".join(shown)) if any("::" in column for column in shown) else relation
         return Rows(relation.columns, as_text.fetchall())
+
+
+def sql_csv(query: str | None, file: PathLike | None, db: Location) -> Iterator[str]:
+    """In pieces. It goes through a file, so that a slow reader does not keep the database locked."""
+    with tempfile.TemporaryDirectory(prefix="perfdb-") as folder:
+        result = Path(folder, "result.csv")
+        with _executed(query, None, file, db) as relation:
+            if relation is None:
+                return
+            relation.project(csv_cells(relation)).to_csv(str(result))
+        with result.open(encoding="utf-8", newline="") as text:
+            while piece := text.read(1 << 20):
+                yield piece
 
 
 @contextlib.contextmanager

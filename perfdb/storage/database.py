@@ -155,9 +155,9 @@ def _open(path: Path, *, read_only: bool) -> DuckDBPyConnection:
             connection = duckdb.connect(path.absolute(), read_only=read_only, config=_CONFIG)
             connection.execute("SET enable_progress_bar = false")  # it would be drawn on stdout
             connection.execute("SET asof_loop_join_threshold = 0")  # quadratic when rows are underestimated
-            # On views this wide it takes longer than the query. A later DuckDB may not know the name.
+            # On views this wide they cost more than they save. A later DuckDB may not know their names.
             with contextlib.suppress(duckdb.ParserException, duckdb.InvalidInputException):
-                connection.execute("SET disabled_optimizers = 'projection_placement'")
+                connection.execute("SET disabled_optimizers = 'projection_placement,projection_pullup,common_subplan'")
             return connection
         except duckdb.ConnectionException as error:
             raise DatabaseError(f"{path} is open elsewhere in this process; close that connection first") from error
