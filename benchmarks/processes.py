@@ -1,5 +1,6 @@
 """Times whole processes, and prints the results as a Markdown table."""
 
+import io
 import os
 import statistics
 import subprocess
@@ -7,7 +8,9 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import suppress
+import timeit
+from collections.abc import Callable
+from contextlib import redirect_stderr, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,6 +63,12 @@ def _watch(process: psutil.Process, sizes: list[int], ended: threading.Event) ->
         with suppress(psutil.Error):
             sizes.append(sum(one.memory_full_info().pss for one in [process, *process.children(recursive=True)]))
         pause = 10 * (time.perf_counter() - start)
+
+
+def call_time(function: Callable[[], object]) -> float:
+    """The median of five calls in this process, so that the first one's imports do not count."""
+    with redirect_stderr(io.StringIO()):
+        return statistics.median(timeit.repeat(function, number=1, repeat=5))
 
 
 def row(*cells: object) -> None:

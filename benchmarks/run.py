@@ -5,14 +5,15 @@ import json
 import shutil
 import subprocess
 import sys
-import time
+from functools import partial
 from pathlib import Path
 
+import duckdb
 import numpy as np
 
 import perfdb
 from benchmarks import inputs
-from benchmarks.processes import PERFDB, measure, row, versus
+from benchmarks.processes import PERFDB, call_time, measure, row, versus
 
 RIVALS = Path(__file__).with_name("rivals.py")
 TUTORIAL_LAUNCHES = 3445
@@ -99,28 +100,32 @@ class Benchmarks:
         a, b = "night-0400", "night-0900"
         row("`--help`", measure([*PERFDB, "--help"]), "")
         for name, arguments, options in [
+            ("runs", [], {}),
+            ("describe", ["kernels"], {}),
+            ("ceilings", [], {"run": a}),
             ("tree", [], {"run": a}),
             ("diagnose", [], {"run": a}),
             ("compare", [a, b], {}),
+            ("stats", ["gips"], {}),
+            ("trend", ["gpu_time_s"], {"output": self._folder / "trend.html"}),
             ("roofline", [], {"run": a, "output": self._folder / "roofline.html"}),
             ("report", [], {"run": a, "output": self._folder / "report.html"}),
         ]:
             flags = [f"--{option}={value}" for option, value in options.items()]
-            function = getattr(perfdb, name)
-            function(*arguments, **options, db=self._db)
-            start = time.perf_counter()
-            function(*arguments, **options, db=self._db)
-            in_python = time.perf_counter() - start
-            row(f"`{name}`", self._command(name, *arguments, *flags), f"{in_python:.2f} s from Python")
+            in_python = call_time(partial(getattr(perfdb, name), *arguments, **options, db=self._db))
+            row(f"`{name}`", self._command(name, *arguments, *flags), f"{in_python:.2f} s")
         views = "SELECT table_name FROM duckdb_columns() WHERE schema_name = 'main' AND column_name = 'run'"
-        costs = {
-            view: self._command("sql", f"SELECT * FROM {view} WHERE run IN ('{a}', '{b}')").seconds
-            for view in perfdb.sql(views, db=self._db).table_name
+        queries = {
+            view: f"FROM {view} WHERE run IN ('{a}', '{b}')" for view in perfdb.sql(views, db=self._db).table_name
         }
+        costs = {view: self._command("sql", "--format=csv", query) for view, query in queries.items()}
         ranked = sorted(costs, key=costs.get)
-        row(f"The median of {len(costs)} views, on two runs", f"{costs[ranked[len(ranked) // 2]]:.2f} s", "")
-        for view in ranked[-4:]:
-            row(f"`{view}`, on two runs", f"{costs[view]:.2f} s", "")
+        for place in (len(ranked) // 2, *range(len(ranked) - 4, len(ranked))):
+            view = ranked[place]
+            in_python = call_time(partial(perfdb.sql, queries[view], db=self._db))
+            with duckdb.connect(self._db, read_only=True) as connection:
+                in_sql = call_time(partial(_rows_of, connection, queries[view]))
+            row(f"`{view}` ({place + 1} of {len(ranked)})", costs[view], f"{in_python:.2f} s", f"{in_sql:.2f} s")
         every_run = [*PERFDB, "export", "instruction_roofline", "-o", self._folder / "all.parquet", "--db", self._db]
         row("Export `instruction_roofline` of all runs", measure(every_run, memory=True), "")
 
@@ -132,7 +137,11 @@ class Benchmarks:
         return measure([*PERFDB, "load", "--db", self._db, *arguments], repeats=repeats, fresh=self._db, memory=True)
 
     def _command(self, name: str, *arguments: object):
-        return measure([*PERFDB, name, "--db", self._db, *arguments])
+        return measure([*PERFDB, name, "--db", self._db, *arguments], repeats=5)
+
+
+def _rows_of(connection: duckdb.DuckDBPyConnection, query: str) -> None:
+    connection.execute(f"CREATE OR REPLACE TEMP TABLE result AS {query}")
 
 
 if __name__ == "__main__":
