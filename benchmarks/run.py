@@ -75,7 +75,7 @@ class Benchmarks:
 
     def huge(self) -> None:
         for launches in (10_000, 100_000):
-            cost = self._load("--run=joined", self._tree, self._report(f"{launches}.ncu-rep", launches), repeats=1)
+            cost = self._load("--run=joined", self._tree, self._report(f"{launches}.ncu-rep", launches))
             row(f"Load {launches:,} launches", cost, f"{cost.cores:.1f} cores")
 
     def year(self) -> None:

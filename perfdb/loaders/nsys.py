@@ -3,6 +3,7 @@
 The export also holds the process's environment. Only the rows named here are read.
 """
 
+import math
 import re
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -10,6 +11,8 @@ from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from perfdb.errors import BadProfile
 from perfdb.loaders import limits, shapes, spelling
@@ -21,8 +24,8 @@ _CHUNK_ROWS = 50_000
 _CUPTI = "CUPTI_ACTIVITY_KIND_"
 # A global id packs the process into bits 24 to 47 and the thread below it.
 _PROCESS = "(({} >> 24) & 16777215)"
-_THREAD = f"{_PROCESS.format('globalTid')}, globalTid & 16777215"
-_ON_GPU = f"{_PROCESS.format('globalPid')}, ifnull(correlationId, -1), start, end, deviceId, streamId"
+_THREAD = [_PROCESS.format("globalTid"), "globalTid & 16777215"]
+_ON_GPU = [_PROCESS.format("globalPid"), "ifnull(correlationId, -1)", "start", "end", "deviceId", "streamId"]
 _STYLES = {59: "push_pop", 70: "push_pop", 60: "start_end", 71: "start_end"}
 _DOMAIN_CREATED = 75
 _PAYLOADS = (
@@ -59,27 +62,26 @@ class Export:
 
     def read_cpu_side(self) -> None:
         if f"{_CUPTI}RUNTIME" in self._tables:
-            select = f"SELECT {_THREAD}, start, end, ifnull(correlationId, -2), nameId FROM {_CUPTI}RUNTIME"
-            self._copy(shapes.ApiCalls, select, self._api_name)
+            cells = [*_THREAD, "start", "end", "ifnull(correlationId, -2)", "nameId"]
+            self._copy(shapes.ApiCalls, "RUNTIME", cells, self._api_name)
 
     def read_gpu_side(self) -> None:
         if not self._tables & {"NVTX_EVENTS", f"{_CUPTI}KERNEL", f"{_CUPTI}RUNTIME"}:
             raise BadProfile("has neither CUDA nor NVTX events; collect it with `nsys profile -t cuda,nvtx`")
         text = self.builder.text
         mangled = self._column(f"{_CUPTI}KERNEL", "mangledName")
-        sizes = "gridX * gridY * gridZ, blockX * blockY * blockZ"
-        activities: dict[str, tuple[str, Callable[[int], int]]] = {
-            "KERNEL": (f"ifnull({mangled}, demangledName), 'kernel', {sizes}", self._kernel_name),
-            "GRAPH_TRACE": ("0, 'graph'", lambda _: self.builder.kernel("graph")),
-            "MEMCPY": (
-                "copyKind, 'memory', NULL, NULL, bytes",
-                lambda kind: text(f"memcpy {_COPIES.get(kind, kind)}"),
-            ),
-            "MEMSET": ("0, 'memory', NULL, NULL, bytes", lambda _: text("memset")),
+        sizes = ["gridX * gridY * gridZ", "blockX * blockY * blockZ"]
+        kernel, graph, memory = (f"""'"{activity}"'""" for activity in ("kernel", "graph", "memory"))  # as JSON
+        moved = [memory, "NULL", "NULL", "bytes"]
+        activities: dict[str, tuple[list[str], Callable[[int], int]]] = {
+            "KERNEL": ([f"ifnull({mangled}, demangledName)", kernel, *sizes], self._kernel_name),
+            "GRAPH_TRACE": (["0", graph], lambda _: self.builder.kernel("graph")),
+            "MEMCPY": (["copyKind", *moved], lambda kind: text(f"memcpy {_COPIES.get(kind, kind)}")),
+            "MEMSET": (["0", *moved], lambda _: text("memset")),
         }
-        for table, (columns, name_id) in activities.items():
+        for table, (cells, name_id) in activities.items():
             if _CUPTI + table in self._tables:
-                self._copy(shapes.GpuActivities, f"SELECT {_ON_GPU}, {columns} FROM {_CUPTI}{table}", name_id)
+                self._copy(shapes.GpuActivities, table, _ON_GPU + cells, name_id)
         if "NVTX_EVENTS" in self._tables:
             add_ranges(self.builder, self._ranges())
         self._describe()
@@ -103,13 +105,24 @@ class Export:
     def _kernel_name(self, string_id: int) -> int:
         return self.builder.kernel(spelling.demangled(self._string(string_id), ""))
 
-    def _copy(self, shape: Any, select: str, name_id: Callable[[int], int]) -> None:
-        """Copy rows that come in the order of the shape's fields, translating only their names."""
-        cursor, total = self._query(select), 0
-        while rows := cursor.fetchmany(_CHUNK_ROWS):
-            total += len(rows)
+    def _copy(self, shape: Any, table: str, cells: list[str], name_id: Callable[[int], int]) -> None:
+        """Copy `cells`, which are in the order of the shape's fields, translating only their names."""
+        fields = shape._fields[: len(cells)]
+        # sqlite3 is slow to hand over a cell, so each column comes as one text.
+        joined = ", ".join(f"group_concat(ifnull({cell}, 'null'))" for cell in cells)
+        first = f"(SELECT min(rowid) FROM {_CUPTI}{table} WHERE rowid > :last)"
+        page = f"FROM {_CUPTI}{table} WHERE rowid BETWEEN {first} AND {first} + {_CHUNK_ROWS}"
+        query = f"SELECT count(*), max(rowid), {joined} {page}"
+        last, total = -math.inf, 0
+        while True:
+            count, last, *texts = self._connection.execute(query, {"last": last}).fetchone()
+            if not count:
+                return
+            total += count
             limits.check(total, 25 * limits.LAUNCHES, "events")
-            columns: dict[str, Any] = dict(zip(shape._fields, zip(*rows, strict=True), strict=False))
+            columns = {field: msgspec.json.decode(f"[{text}]") for field, text in zip(fields, texts, strict=True)}
+            if any(len(values) != count for values in columns.values()):
+                raise ValueError(f"{table} has text in place of a number")
             name_ids = {key: name_id(key) for key in set(columns["name_id"])}
             columns["name_id"] = list(map(name_ids.__getitem__, columns["name_id"]))
             self.builder.add_columns(shape, columns)
@@ -119,7 +132,7 @@ class Export:
         last_ns = cache(lambda: max(self._query(f"SELECT max(end) FROM {t}").fetchone()[0] or 0 for t in timed))
         payload = ", ".join(self._column("NVTX_EVENTS", name) for name in _PAYLOADS)
         rows = self._query(
-            f"SELECT eventType, {_THREAD}, start, end, text, {self._column('NVTX_EVENTS', 'textId')},"
+            f"SELECT eventType, {', '.join(_THREAD)}, start, end, text, {self._column('NVTX_EVENTS', 'textId')},"
             f" ifnull(domainId, 0), color, coalesce({payload}), category FROM NVTX_EVENTS"
             f" ORDER BY eventType != {_DOMAIN_CREATED}, rowid"
         )
@@ -172,5 +185,5 @@ def _read(path: Path, *steps: Callable[[Export], None]) -> Profile:
             for step in steps:
                 step(export)
             return export.builder.finish()
-    except (sqlite3.Error, TypeError, OverflowError, ValueError) as error:
+    except (sqlite3.Error, msgspec.DecodeError, TypeError, OverflowError, ValueError, RecursionError) as error:
         raise BadProfile(f"is cut short or damaged ({error}); export it again") from error
