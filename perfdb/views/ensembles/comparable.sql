@@ -1,12 +1,5 @@
 -- One row per thing that `compare` can time: a kernel, other GPU work such as a copy, or a region's own CPU time.
 CREATE VIEW _derived.comparable AS
-WITH other_work AS NOT MATERIALIZED (
-    SELECT run, _derived.folded(nodes.path) AS path, nodes.* EXCLUDE (run, path), coalesce(texts.text, 'other') AS name
-    FROM _derived.nodes
-    LEFT JOIN _facts.texts ON nodes.name_id = texts.text_id
-    WHERE nodes.kind != 'kernel'
-)
-
 SELECT
     run,
     path,
@@ -43,13 +36,13 @@ SELECT
     hash(name) AS spelling_id,
     sum(calls) AS calltree_launches,
     sum(gpu_time_s) * 1e9 AS calltree_ns
-FROM other_work
+FROM _derived.other_work
 WHERE gpu_time_s > 0
 GROUP BY ALL
 
 UNION ALL BY NAME
 
 SELECT run, path, 'cpu' AS kind, sum(cpu_time_s) * 1e9 AS cpu_ns
-FROM other_work
+FROM _derived.other_work
 WHERE cpu_time_s IS NOT NULL
 GROUP BY ALL;

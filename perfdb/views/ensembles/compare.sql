@@ -47,7 +47,7 @@ spelled AS (
     SELECT
         *,
         list_filter(
-            _derived.only_in(list(DISTINCT scopes) OVER alike, list(scopes) OVER alike_in_run),
+            _derived.only_in(list_distinct(list(scopes) OVER alike), list(scopes) OVER alike_in_run),
             lambda fuller: len(scopes) > 0 AND _derived.is_subsequence(scopes, fuller)
         ) AS fuller_scopes,
         hash(spelling_id, CASE WHEN len(fuller_scopes) = 1 THEN fuller_scopes[1] ELSE scopes END) AS kernel_id
