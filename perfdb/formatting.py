@@ -78,7 +78,7 @@ def as_csv(rows: Rows) -> str:
 
     def cell(value: object) -> object:
         if isinstance(value, list | dict | bool):
-            return json.dumps(value, ensure_ascii=False, default=_plain)
+            return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_plain)
         is_formula = isinstance(value, str) and formula.match(value) and not number.fullmatch(value)
         return f"'{value}" if is_formula else value
 

@@ -36,7 +36,7 @@ def test_formats_and_the_database_variable(samples, tmp_path):
         for form in ("json", "csv", "markdown", "table")
     }
     assert json.loads(shown["json"]) == [{"run": "naive", "x": 1.5, "p": ["a", "b"], "y": None}]
-    assert list(csv.reader(io.StringIO(shown["csv"])))[1][:3] == ["naive", "1.5", '["a", "b"]']
+    assert list(csv.reader(io.StringIO(shown["csv"])))[1][:3] == ["naive", "1.5", '["a","b"]']
     assert shown["markdown"].splitlines()[2].startswith("| naive | 1.5 |")
     assert shown["table"].splitlines()[2].split()[:2] == ["naive", "1.5"]
 
