@@ -148,6 +148,12 @@ def test_a_wide_export_has_every_metric(samples, view):
     assert len(wide) == samples.one(f"SELECT count(*) FROM {rows} WHERE run = 'naive'")
 
 
+def test_a_number_that_also_has_exact_text_stays_a_number_when_wide(db, tmp_path):
+    db.load(writers.report(tmp_path / "r.ncu-rep", [(["a"], "k", writers.counters(big=2**60 + 1))]))
+    perfdb.export("launch_metrics", "wide.parquet", wide=True)
+    assert duckdb.execute("SELECT big FROM 'wide.parquet'").fetchall() == [(float(2**60),)]
+
+
 def test_sql_runs_each_statement_once_and_loses_nothing(db, tmp_path):
     db.load(DEMO / "naive.cali")
     db.rows("COPY (SELECT 1 AS a, 2 AS b) TO 'o' (FORMAT parquet, PARTITION_BY a, APPEND); CREATE TABLE t (x INT)")

@@ -87,8 +87,8 @@ def _widened(connection: DuckDBPyConnection, view: str, query: str, columns: lis
         raise UsageError(f"--wide needs a view with a row per metric, such as kernel_metrics; {view} is wide already")
     keys = ", ".join(identifier(column) for column in columns if column not in _PER_METRIC and column != name)
     pivots = " UNION ALL BY NAME ".join(
-        f"(PIVOT (FROM ({query}) WHERE {cell} IS NOT NULL) ON {name} USING any_value({cell}) GROUP BY {keys})"
-        for cell in ("value", "text")
+        f"(PIVOT (FROM ({query}) WHERE {rows}) ON {name} USING any_value({cell}) GROUP BY {keys})"
+        for cell, rows in (("value", "value IS NOT NULL"), ("text", "value IS NULL AND text IS NOT NULL"))
         if cell in columns
     )
     merged = f"SELECT {keys}, any_value(COLUMNS(* EXCLUDE ({keys}))) FROM ({pivots}) GROUP BY {keys}"
