@@ -15,3 +15,7 @@ class DatabaseError(PerfdbError):
 
 class BadProfile(PerfdbError):
     """What is wrong with a file and what to do about it. The caller adds the file's name."""
+
+
+class EmptyProfile(BadProfile):
+    """A file without results. Among the ranks of a job it marks the run incomplete, and does not stop the load."""

@@ -21,7 +21,7 @@ def suffix_of(output: PathLike, known: Collection[str]) -> str:
 def replacing(output: PathLike) -> Iterator[Path]:
     """A path to write to, which takes the place of `output` only once it is whole."""
     target = Path(output).expanduser().resolve()
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}{target.suffix}")
+    draft = target.with_name(f".perfdb-{os.urandom(6).hex()}{target.suffix}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield draft

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shutil
 import textwrap
+from collections import Counter
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from perfdb.commands.compare import Comparison
 
 _COUNTS = {"instructions_ratio": "instructions", "l1_ratio": "L1", "l2_ratio": "L2", "dram_ratio": "DRAM"}
+_CLOCKS = {"calltree": "the call tree's GPU time", "ncu": "Nsight Compute's time", "cpu": "the call tree's CPU time"}
+_MEASURES = {"gpu": "GPU time", "cpu": "CPU time", "wall": "wall time", "busiest_rank": "busiest rank"}
 _MOST_RUN_COLUMNS = 12
 
 
@@ -119,19 +122,66 @@ def comparison_table(comparison: Comparison) -> Rows:
     return Rows(columns, rows).without_empty_columns()
 
 
+def totals_table(comparison: Comparison) -> Rows:
+    """The totals, then the largest regions that hold others."""
+    records = comparison.totals.records()
+    holders = {tuple(record["path"][:-1]) for record in records if len(record["path"]) > 1}
+    inclusive = [record for record in records if len(record["path"]) == 1 or tuple(record["path"]) in holders]
+    largest = sorted(inclusive, key=lambda record: -max(record["a_time_s"] or 0, record["b_time_s"] or 0))[:8]
+    rows = [
+        (
+            f"in {shortened(record['region'], 60)}" if record["path"] else _MEASURES[record["measure"]],
+            record["change"],
+            _time_with_spread(record["a_time_s"], record["a_std_s"]),
+            _time_with_spread(record["b_time_s"], record["b_std_s"]),
+            None if record["time_ratio"] is None else f"{record['time_ratio']:.2f}×",
+        )
+        for record in [record for record in records if not record["path"]] + [r for r in inclusive if r in largest]
+    ]
+    return Rows(["total", "change", "A", "B", "B/A"], rows)
+
+
+def comparison_summary(comparison: Comparison) -> str:
+    records = comparison.rows.records()
+    changes = Counter(record["change"] for record in records)
+    parts = [", ".join(f"{count} {change}" for change, count in changes.items()) or "no rows"]
+    parts += [f"by {_CLOCKS[one['clock']]}{' per launch' * (one['basis'] != 'total')}" for one in records[:1]]
+    return (
+        f"A is {listed(comparison.a)}; B is {listed(comparison.b)}. {comparison.by.capitalize()}s: {'; '.join(parts)}."
+    )
+
+
+def verdict_lines(comparison: Comparison) -> list[str]:
+    reasons = [record for record in comparison.verdict.records() if record["reason"]]
+    lines = [
+        f"{one['reason']}{' (accepted)' * one['accepted']}: {shortened(one['message'], 150)}" for one in reasons[:10]
+    ]
+    more = [f"and {len(reasons) - 10} more, in compare_verdict"] * (len(reasons) > 10)
+    return ["Check fails" if comparison.failure else "No regression", *lines, *more]
+
+
+def comparison_text(comparison: Comparison) -> str:
+    verdict, *reasons = map(printable, verdict_lines(comparison))
+    tables = [
+        formatting.as_table(rows) for rows in (totals_table(comparison), comparison_table(comparison)) if rows.rows
+    ]
+    return "\n".join([*tables, printable(comparison_summary(comparison)), "\n  ".join([verdict, *reasons])]) + "\n"
+
+
 def comparison_markdown(comparison: Comparison) -> str:
-    text = formatting.markdown_text
+    def bullets(lines: list[str]) -> str:
+        return "\n".join(f"- {formatting.markdown_text(printable(line))}" for line in lines)
+
     table = comparison_table(comparison)
     at = table.columns.index("change")
     changed = Rows(table.columns, [row for row in table.rows if row[at] != "same"])
-    outcome = "No regression" if comparison.failure is None else f"Check fails ({comparison.failure})"
-    blocks = [
-        f"**{text(printable(outcome))}**",
-        text(printable(f"A is {listed(comparison.a)}; B is {listed(comparison.b)}. {comparison.verdict}.")),
-        formatting.as_markdown(changed).rstrip() if changed.rows else "",
-        "\n".join(f"- {text(printable(note))}" for note in comparison.notes),
-    ]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    verdict, *reasons = verdict_lines(comparison)
+    tables = (formatting.as_markdown(rows).rstrip() for rows in (totals_table(comparison), changed) if rows.rows)
+    summary = formatting.markdown_text(printable(comparison_summary(comparison)))
+    return (
+        "\n\n".join(filter(None, [f"**{verdict}**", bullets(reasons), summary, *tables, bullets(comparison.notes)]))
+        + "\n"
+    )
 
 
 def _time_with_spread(time: float | None, spread: float | None) -> str:
@@ -145,8 +195,8 @@ def _launches(a: float | None, b: float | None) -> str | None:
 
 
 def _explanation(record: dict[str, Any]) -> str:
-    parts = []
-    if record["change"] in ("slower", "faster"):
+    parts = [f"from {shortened(record['a_region'], 50)}"] if record["a_region"] else []
+    if record["change"] in ("slower", "faster") and record["speedup"]:
         copies = record["copy_change_s"]
         if abs(copies) > 0.1 * abs(record["b_time_s"] - record["a_time_s"]):
             parts.append(f"copies {'+' if copies > 0 else '−'}{seconds(abs(copies))}")

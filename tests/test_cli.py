@@ -118,7 +118,7 @@ def test_export(samples, tmp_path):
 
 
 def test_export_all(db, tmp_path):
-    names = ["a/b c", "../up", "x=1"]
+    names = ["a/b c", "../up", "x=1", "熱" * 28]
     for name in names:
         db.load(*NAIVE, run=name)
     for _ in range(2):

@@ -1,18 +1,24 @@
 """Nothing is lost to other processes, kills, full disks or upgrades."""
 
+import errno
 import hashlib
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import duckdb
 import pytest
 
 import perfdb
+from perfdb.errors import BadProfile
+from perfdb.ingest.workers import results_of
 from perfdb.loaders.ncu.container import zstd
 from perfdb.storage import definitions
 from tests.support import DEMO, JOINS, NAIVE, PERFDB, ROOT, Database
@@ -28,6 +34,10 @@ def start(db, *arguments, **options):
     return subprocess.Popen(
         [*PERFDB, "load", "--db", db.path, *arguments], stderr=subprocess.PIPE, text=True, **options
     )
+
+
+def heed_ctrl_c():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
 
 
 def test_32_loads_at_once_all_land(db, tmp_path):
@@ -55,6 +65,66 @@ def test_a_load_waits_for_a_lock_and_names_its_holder(db):
     assert patient.returncode == 0 and db.column("SELECT run FROM runs ORDER BY 1") == ["naive", "tuned"]
 
 
+@pytest.mark.parametrize("name", ["perfdb.duckdb", "results.db"])
+def test_a_notebooks_lock_outlasts_any_call(tmp_path, name):
+    db = Database(tmp_path / name)
+    db.load(DEMO / "naive.cali")
+    (tmp_path / "link.txt").hardlink_to(db.path)
+    shutil.copy(DEMO / "tuned.cali", tmp_path)
+    with duckdb.connect(db.path):
+        for call in (
+            lambda: db.load("."),
+            lambda: db.load(db.path),
+            lambda: perfdb.sql("FROM runs", db="link.txt"),
+            lambda: perfdb.sql(file=db.path, db=db.path),
+        ):
+            with pytest.raises(perfdb.PerfdbError):
+                call()
+        perfdb.load(".", db="another.duckdb")
+        assert "still held" in db.cli("load", "tuned.cali", status=1, env=os.environ | {"PERFDB_WAIT": "0"}).stderr
+
+
+def test_looping_readers_do_not_starve_a_load(db):
+    db.load(DEMO / "naive.cali")
+    loop = """import time, perfdb.storage.database as database
+while True:
+    with database.reading(None):
+        print(flush=True)
+        time.sleep(0.4)"""
+    readers = [subprocess.Popen([sys.executable, "-c", loop], stdout=subprocess.PIPE) for _ in range(3)]
+    try:
+        assert all(reader.stdout.readline() for reader in readers)
+        db.cli("load", DEMO / "tuned.cali", env=os.environ | {"PERFDB_WAIT": "20"})
+    finally:
+        for reader in readers:
+            reader.kill()
+            reader.communicate()
+
+
+def test_a_file_system_without_locks_or_links_is_named_at_once(db, monkeypatch):
+    def refuse(error):
+        def raising(*_, **__):
+            raise error
+
+        return raising
+
+    with monkeypatch.context() as patch, pytest.raises(perfdb.PerfdbError, match="without hard links"):
+        patch.setattr(Path, "hardlink_to", refuse(OSError(errno.EPERM, "Operation not permitted")))
+        db.load(DEMO / "naive.cali")
+    db.load(DEMO / "naive.cali")
+    for code in (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP):
+        said = f'IO Error: Could not set lock on file "{db.path}": {os.strerror(code)}'
+        monkeypatch.setattr(duckdb, "connect", refuse(duckdb.IOException(said)))
+        with pytest.raises(perfdb.PerfdbError, match="without locks"):
+            db.load(DEMO / "tuned.cali")
+
+
+@pytest.mark.parametrize("fail", [lambda: 1 / 0, lambda: os._exit(9)], ids=["exception", "crash"])
+def test_a_failing_parser_costs_only_its_file(fail):
+    with results_of([(task, 1e9) for task in [fail, fail, int, int, fail, int]]) as results:
+        assert [isinstance(result, BadProfile) for result in results] == [True, True, False, False, True, False]
+
+
 @pytest.mark.parametrize(("number", "times"), [(signal.SIGKILL, KILLS), (signal.SIGINT, 6)], ids=["kill", "ctrl-c"])
 def test_each_run_is_whole_or_absent_after_a_signal(db, tmp_path, number, times):
     began = time.monotonic()
@@ -63,7 +133,7 @@ def test_each_run_is_whole_or_absent_after_a_signal(db, tmp_path, number, times)
     moments = random.Random(7)
     for attempt in range(times):
         target = Database(tmp_path / f"{attempt // 3}.duckdb")  # one in three creates its database
-        load = start(target, *NAIVE, "--run", str(attempt), start_new_session=True)
+        load = start(target, *NAIVE, "--run", str(attempt), start_new_session=True, preexec_fn=heed_ctrl_c)
         time.sleep(span * moments.uniform(0.3, 1.1))
         os.kill(load.pid, number) if number == signal.SIGKILL else os.killpg(load.pid, number)
         said = load.communicate(timeout=60)[1]  # returns only once the parsers have gone too
@@ -103,13 +173,12 @@ def test_an_upgrade_keeps_the_users_objects_and_refreshes_ours(db, monkeypatch):
         CREATE OR REPLACE VIEW custom_findings AS
             SELECT run, path, signature, 'mine' AS finding, '' AS evidence, '' AS advice, 1.0 AS share FROM slow;
         DELETE FROM _derived.kernel_counts; DROP VIEW regions; UPDATE _facts.format SET definitions = 'older'""")
-    monkeypatch.setattr(
-        definitions, "migrations", lambda: ["INSERT INTO _facts.tags SELECT run, 'migrated', 'yes' FROM _facts.runs"]
-    )
+    migrations = [*definitions.migrations(), "INSERT INTO _facts.tags SELECT run, 'migrated', 'yes' FROM _facts.runs"]
+    monkeypatch.setattr(definitions, "migrations", lambda: migrations)
     assert db.rows("FROM instruction_roofline ORDER BY ALL") == before
     assert db.rows("SELECT note, kernel, migrated FROM notes, slow, run_columns") == [("mine", "rescale", "yes")]
     assert db.rows("SELECT finding, kernel FROM findings WHERE rank = 1") == [("mine", "rescale")]
-    assert db.one("SELECT version FROM _facts.format") == 2 and db.rows("FROM regions")
+    assert db.one("SELECT version FROM _facts.format") == len(migrations) + 1 and db.rows("FROM regions")
 
 
 @pytest.mark.parametrize("kind", ["newer", "duckdb", "csv", "sqlite"])
@@ -152,10 +221,24 @@ def test_each_released_format_opens_whole(db, samples, fixture, mode):
     assert mode == 0o644 or db.path.read_bytes() == content
 
 
-def test_the_current_format_has_a_fixture_with_the_same_facts(db, tmp_path):
+def test_migrations_lead_to_the_current_facts(db, tmp_path):
     """Fails when facts.sql changes without a migration."""
-    fixture = ROOT / f"tests/formats/{definitions.format_version()}.duckdb.zst"
-    (tmp_path / "old.duckdb").write_bytes(zstd.decompress(fixture.read_bytes()))
+    (tmp_path / "old.duckdb").write_bytes(zstd.decompress((ROOT / "tests/formats/1.duckdb.zst").read_bytes()))
     db.load(DEMO / "naive.cali")
-    query = "SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE schema_name = '_facts' ORDER BY ALL"
+    query = """SELECT table_name, column_index, column_name, data_type FROM duckdb_columns()
+        WHERE schema_name = '_facts' ORDER BY ALL"""
     assert Database(tmp_path / "old.duckdb").rows(query) == db.rows(query)
+
+
+def test_format_1_loses_its_secrets_and_a_name_goes_to_its_newest_run(db):
+    db.path.write_bytes(zstd.decompress((ROOT / "tests/formats/1.duckdb.zst").read_bytes()))
+    with duckdb.connect(db.path) as old:
+        old.execute("""
+            INSERT INTO _facts.metadata VALUES (1, 'cmdline', '[app,--token,S3CRET]');
+            UPDATE _facts.runs SET run = 'naive~2', family = 'naive', is_named = true WHERE run = 'train-trace';
+            UPDATE _facts.files SET run = 'naive~2' WHERE run = 'train-trace'""")
+    assert db.rows("SELECT run, cmdline, site FROM run_columns JOIN runs USING (run) ORDER BY run_number") == [
+        ("naive~1", "[app,--token,***]", "here"),
+        ("joins-timeline", None, None),
+        ("naive", None, None),
+    ]

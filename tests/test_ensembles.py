@@ -24,8 +24,8 @@ def test_tuned_has_four_improvements_and_no_other_change(samples, options):
 def test_the_gate(samples):
     samples.cli("compare", "naive", "tuned", "--check")
     failed = samples.cli("compare", "tuned", "naive", "--check", "--format", "markdown", status=1)
-    assert set(failed.stderr.strip().removeprefix("check failed: slower: ").split(", ")) == REPAIRED
-    assert failed.stdout.count("| slower |") == 4 and "stream" not in failed.stdout
+    assert set(samples.column("SELECT region FROM compare_verdict('tuned', 'naive') WHERE kernel NOTNULL")) == REPAIRED
+    assert failed.stdout.count("slower_kernel") == 4 and "stream" not in failed.stdout
 
 
 @pytest.mark.parametrize(("a", "b"), [("naive", "joins"), ("naive", "train-timeline"), ("caliper-split", "raw-page")])
@@ -71,7 +71,7 @@ def repeats(db, tmp_path):
     times = {("old", 1): [1.0, 2.0, 6.0], ("new", 1): [1.0, 1.5], ("new", 2): [8.0]}
     for (version, size), values in times.items():
         for repeat, seconds in enumerate(values):
-            kernels = [(["solve"], "k", seconds), ([f"only {version}"], "k", 1.0)]
+            kernels = [(["solve"], "k", seconds), ([f"only {version}"], version, 1.0)]
             tags = {
                 "code": version,
                 "size": size,

@@ -1,5 +1,6 @@
 """Files and runs that almost belong together must not yield a plausible wrong number."""
 
+import re
 import shutil
 
 import pytest
@@ -69,12 +70,53 @@ def test_a_percentage_counts_with_the_time_of_its_own_look(db, tmp_path):
 
 def test_reports_of_other_launch_sizes_are_no_looks(db):
     with pytest.raises(perfdb.PerfdbError, match="another grid or block size"):
-        db.load(DEMO / "naive.ncu-repz", DEMO / "tuned.ncu-repz", run="both")
+        db.load(FORMS / "tutorial-metrics.ncu-repz", DEMO / "tuned.ncu-repz", run="both")
 
 
 def test_a_tree_of_another_build_is_pointed_out(db):
     assert "tenfold" in db.cli("load", DEMO / "naive.cali", DEMO / "tuned.ncu-repz", "--run", "mixed").stderr
     assert "tenfold" not in db.cli("load", DEMO / "naive.cali", DEMO / "naive.ncu-repz", "--run", "right").stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "agree"),
+    [("--size 2048 -o other.txt --seed 7", True), ("--size 1024", False), ("--input data/b.bin", False)],
+)
+def test_files_of_other_arguments_make_no_joint_figure(db, tmp_path, arguments, agree):
+    tree = writers.caliper(
+        tmp_path / "a.json", [(["r"], "k", 1e-6, 0)], cmdline="[./app,--size,2048,--input,a.bin,--seed,1]"
+    )
+    launches = [(["r"], "k", writers.counters())]
+    db.load(tree, writers.report(tmp_path / "a.ncu-rep", launches, command_line=f"ncu --nvtx ./app {arguments}"))
+    assert db.rows("SELECT gips_calltree FROM instruction_roofline") == [(pytest.approx(0.1) if agree else None,)]
+    assert db.one("SELECT clock FROM findings") == ("calltree" if agree else "ncu")
+    assert ("different executions" in db.cli("diagnose").stderr) != agree
+
+
+def test_rajaperf_at_another_size(db, corpus):
+    db.load(corpus / "rajaperf/base-2M.cali", corpus / "rajaperf/base-1M.ncu-repz", run="r")
+    assert db.rows("SELECT DISTINCT gips_calltree FROM instruction_roofline") == [(None,)]
+    assert "--size" in db.one("SELECT message FROM load_issues WHERE issue = 'other_execution'")
+
+
+def test_a_timeline_of_other_launch_sizes(db):
+    db.load(FORMS / "timeline.sqlite", DEMO / "tuned.ncu-repz", run="r")
+    assert "sizes differ for rescale" in " ".join(db.column("SELECT message FROM load_issues"))
+    assert db.rows("SELECT DISTINCT gips_calltree FROM instruction_roofline") == [(None,)]
+
+
+@pytest.mark.parametrize("name", ["raw-page.txt", "details-page.txt", "details-page.csv", "raw-page.csv"])
+def test_text_cut_inside_a_number_is_refused(db, tmp_path, name):
+    whole = (FORMS / name).read_text()
+    found = re.search(r"(?:Duration|gpu__time_duration.sum)\W+us\W+\d\d|\"254\.", whole)
+    for end in (found.end(), found.end() - 2, len(whole.rstrip()) - 2):
+        (tmp_path / name).write_text(whole[:end])
+        if end == found.end() or "raw" in name:
+            with pytest.raises(perfdb.PerfdbError, match="cut short"):
+                db.load(tmp_path / name)
+    (tmp_path / name).write_text(whole.rstrip("\n"))
+    db.load(tmp_path / name)
+    assert db.one("SELECT count(*) FROM launches") > 0
 
 
 def test_a_filter_on_kernels_gives_no_share_of_the_run(samples):

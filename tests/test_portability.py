@@ -20,6 +20,8 @@ print(json.dumps([counts, connection.execute("SELECT round(sum(gips)) FROM instr
 CALLS = [
     "compare('naive', 'tuned')",
     "compare('variant=naive', 't*', by_kernel := true, clock := 'ncu')",
+    "compare_totals('naive', 'tuned')",
+    "compare_verdict('tuned', 'naive')",
     "selected_runs(['naive'])",
     "region_values('gips')",
     "kernel_values('dram__bytes.sum')",

@@ -31,7 +31,10 @@ if play.get("writes", True):
     else:
         shutil.copy({str(DEMO / "naive.cali")!r}, re.search('output="(.*)"', os.environ["CALI_CONFIG"])[1])
 print(play.get("says", '==PROF== Profiling "triad" - 0: 0%....50%....100% - 9 passes'), flush=True)
-time.sleep(play.get("hangs", 0))
+try:
+    time.sleep(play.get("hangs", 0))
+except KeyboardInterrupt:
+    open("asked-to-stop", "w")
 sys.exit(play.get("status", 0))
 """
 
@@ -74,7 +77,10 @@ def test_a_caliper_program(install, db, tmp_path):
     assert (option(ncu, "--kernel-id"), option(ncu, "--clock-control")) == (":::^[1-3]$", "none")
     assert "small_grid" in done.stdout and db.rows("SELECT run, a FROM run_columns") == [("r", "b")]
     assert len(list(tmp_path.glob("perfdb-profiles/r-*/profile.*"))) == 2
-    assert perfdb.profile("annotated", run="r") == "r~2"
+    assert perfdb.profile("annotated", run="r") == "r" and db.column("SELECT run FROM runs ORDER BY run_number") == [
+        "r~1",
+        "r",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -151,13 +157,19 @@ def test_no_ncu_and_a_failing_program(install):
     assert len(calls()) == 1
 
 
-def test_ctrl_c_ends_the_children_and_keeps_what_was_finished(install, db):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_children_and_keeps_what_was_finished(install, db, number):
+    def as_a_background_job():
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
     install("ncu", "annotated", ncu={"says": "started", "hangs": 600})
-    with subprocess.Popen([*PERFDB, "profile", "--", "annotated"], stderr=subprocess.PIPE, text=True) as running:
+    with subprocess.Popen(
+        [*PERFDB, "profile", "--", "annotated"], stderr=subprocess.PIPE, text=True, preexec_fn=as_a_background_job
+    ) as running:
         assert "started\n" in iter(running.stderr.readline, "")
-        running.send_signal(signal.SIGINT)
+        running.send_signal(number)
         running.communicate(timeout=60)
-    assert running.returncode == 130
+    assert running.returncode == 130 and Path("asked-to-stop").exists()
     with pytest.raises(ProcessLookupError):
         os.kill(calls()[-1][3], 0)
     assert db.rows("SELECT DISTINCT sampled, calltree_gpu_time_s > 0, gips_calltree FROM instruction_roofline") == [
@@ -183,7 +195,7 @@ def test_each_submission_of_a_script_is_a_run_of_its_own(install, db):
     for script in (small, large, large):
         subprocess.run(["sh", "-c", script], check=True)
     query = "SELECT run, size, count(*) FROM run_columns JOIN launches USING (run) GROUP BY ALL ORDER BY run"
-    expected = [("true", 1, 39), ("true~2", 8, 39), ("true~3", 8, 39)]
+    expected = [("true", 8, 39), ("true~1", 1, 39), ("true~2", 8, 39)]
     assert db.rows(query) == expected
     assert len(list(Path("perfdb-profiles").iterdir())) == 3
 

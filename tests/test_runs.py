@@ -102,8 +102,7 @@ def test_namesakes_from_other_folders_do_not_merge(db, tmp_path):
 def test_a_second_look_adds_metrics_but_no_launches(db):
     looks = [DEMO / "naive.ncu-repz", FORMS / "tutorial-metrics.ncu-repz", FORMS / "raw-page.csv"]
     for run, files in (("forth", looks), ("back", looks[::-1])):
-        for file in files:
-            db.load(file, run=run)
+        db.load(files, run=run)
     query = """SELECT ordinal, metric, value FROM launch_metrics JOIN launches USING (run, launch_id)
         WHERE run = '{}' ORDER BY ALL"""
     assert db.rows(query.format("forth")) == db.rows(query.format("back"))
@@ -127,7 +126,7 @@ def test_looks_pair_by_occurrence(db, tmp_path):
 
 def test_a_second_report_of_other_launches_is_refused_unless_it_is_a_rank(db, tmp_path):
     db.load(report(tmp_path / "0.ncu-rep", launches=2), run="r")
-    second = report(tmp_path / "1.ncu-rep", launches=3)
+    second = report(tmp_path / "1.ncu-rep", launches=3, another=1.0)
     with pytest.raises(perfdb.PerfdbError, match=r"--run.*--ranks.*--replace"):
         db.load(second, run="r")
     assert db.one("SELECT count(*) FROM run_files") == 1
@@ -135,10 +134,85 @@ def test_a_second_report_of_other_launches_is_refused_unless_it_is_a_rank(db, tm
     assert db.lookup("SELECT coalesce(rank, 0), count(*) FROM launches GROUP BY 1") == {0: 2, 1: 3}
 
 
-def test_a_second_tree_is_refused(db):
-    db.load(*NAIVE, run="r")
+def test_two_executions_in_one_load_are_refused(db, tmp_path):
     with pytest.raises(perfdb.PerfdbError, match="second call tree"):
-        db.load(DEMO / "tuned.cali", run="r")
+        db.load(DEMO / "naive.cali", DEMO / "tuned.cali", run="r")
+    with pytest.raises(perfdb.PerfdbError, match="another run"):
+        db.load(report(tmp_path / "1.ncu-rep"), report(tmp_path / "2.ncu-rep", duration_ns=3000.0), run="r")
+
+
+@pytest.mark.parametrize(
+    "write", [lambda to, time: tree(to, time / 1e9), lambda to, time: report(to, duration_ns=time)]
+)
+@pytest.mark.parametrize("names", ["xxx", "xyz"], ids=["overwritten", "new files"])
+def test_a_name_means_the_newest_load(db, tmp_path, write, names):
+    times = "SELECT run, coalesce(duration_ns, round(calltree_gpu_time_s * 1e9)) FROM kernels"
+    for number, name in enumerate(names, 1):
+        assert db.load(write(tmp_path / f"{name}.out", 1000.0 * number), run="main", tag={"n": number}) == ["main"]
+    assert db.lookup(times) == {"main~1": 1000, "main~2": 2000, "main": 3000}
+    db.load(write(tmp_path / "again.out", 1000.0), run="main")
+    assert db.lookup(times) == {"main": 1000, "main~2": 2000, "main~3": 3000}
+    assert db.lookup("SELECT run, n FROM run_columns") == {"main": 1, "main~2": 2, "main~3": 3}
+    assert db.one("SELECT arg_max(run, run_number) FROM runs") == "main"
+
+
+def test_a_stale_partner_is_paired_on_request(db, tmp_path):
+    files = [tree(tmp_path / "app.json"), report(tmp_path / "app.ncu-rep")]
+    db.load(*files, run="r")
+    report(files[1], duration_ns=900.0)
+    assert db.load(*files, run="r") == db.load(*files, run="r") == ["r"]
+    assert db.rows("SELECT run, issue FROM load_issues WHERE file NOTNULL") == [("r", "stale")]
+    db.load(files[0], run="r")
+    assert db.lookup(FILES) == dict.fromkeys(["r", "r~1"], ["app.json", "app.ncu-rep"])  # noqa: RUF024
+    assert not db.rows("FROM load_issues WHERE file NOTNULL")
+
+
+def test_replace_keeps_tags_and_ceilings(db):
+    db.load(*NAIVE, run="r", tag={"site": "here", "incomplete": "true"})
+    perfdb.ceilings("r", set={"dram": 93.5})
+    db.load(DEMO / "tuned.cali", DEMO / "tuned.ncu-repz", run="r", replace=True)
+    assert db.rows("SELECT site, variant FROM run_columns") == [("here", "tuned")]
+    assert db.one("SELECT value FROM ceilings WHERE roof = 'dram'") == 93.5 and not db.rows("FROM load_issues")
+
+
+@pytest.mark.parametrize(
+    ("names", "runs"),
+    [
+        (["lora_rank8", "lora_rank16"], {"lora_rank8": [None], "lora_rank16": [None]}),
+        (["r_rank1", "r_rank2", "r_rank4"], {"r_rank1": [None], "r_rank2": [None], "r_rank4": [None]}),
+        (["lora_rank8.rank0", "lora_rank8.rank1", "lora_rank4.rank0"], {"lora_rank8": [0, 1], "lora_rank4": [0]}),
+        (["app_rank0", "app_rank1"], {"app": [0, 1]}),
+        (["app.rank1", "app.rank2"], {"app": [1, 2]}),
+    ],
+)
+def test_which_numbers_are_ranks(db, tmp_path, names, runs):
+    db.load(*[report(tmp_path / f"{name}.ncu-rep") for name in names])
+    assert db.lookup("SELECT run, list(rank ORDER BY rank) FROM launches GROUP BY 1") == runs
+
+
+@pytest.mark.parametrize("options", [{}, {"run": "job"}])
+def test_identical_rank_files_are_several_ranks(db, tmp_path, options):
+    for rank in range(3):
+        db.load(report(tmp_path / f"job.rank{rank}.ncu-rep"), **options)
+    assert db.lookup("SELECT run, launches FROM kernels") == {"job": 3}
+
+
+@pytest.mark.parametrize("content", [None, "", '{"traceEvents": []}', "no kernels"])
+def test_an_empty_or_missing_rank_marks_the_run_incomplete(db, tmp_path, content):
+    files = [
+        writers.program(tmp_path / f"job/t.rank{n}.json", [("r", "k", 9, 1)], rank=n, world_size=3) for n in range(3)
+    ]
+    if content == "no kernels":
+        writers.program(files[2], [("r", "k", 9, 0)], rank=2, world_size=3)
+    else:
+        files[2].unlink() if content is None else files[2].write_text(content)
+    said = db.cli("load", "job").stderr
+    issues = db.column("SELECT message FROM load_issues WHERE run = 'job' AND incomplete")
+    assert issues and all(issue in said and issue.endswith(" 2") for issue in issues)
+    assert issues[0] in db.cli("compare", "job", "job", "--check", status=1).stderr
+    assert issues[0] in perfdb.report().read_text(encoding="utf-8")
+    writers.program(files[2], [("r", "k", 9, 1)], rank=2, world_size=3)
+    assert content == "no kernels" or (db.load("job") == ["job"] and not db.rows("FROM load_issues"))
 
 
 def test_one_bad_file_in_a_folder_stops_only_its_run(db, tmp_path):

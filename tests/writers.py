@@ -70,7 +70,7 @@ def caliper(target, kernels, **global_values):
     return target
 
 
-def trace(target, ranges=(), kernels=(), rank=None):
+def trace(target, ranges=(), kernels=(), rank=None, world_size=2):
     """Times in µs. A range is name, thread, start, end; a kernel is name, thread, call time, start, end."""
     events = [
         {"ph": "X", "cat": "user_annotation", "name": name, "pid": 1, "tid": thread, "ts": start, "dur": end - start}
@@ -83,7 +83,25 @@ def trace(target, ranges=(), kernels=(), rank=None):
             | common
         )
         events.append({"cat": "kernel", "name": name, "pid": 0, "tid": 7, "ts": start, "dur": end - start} | common)
-    job = {} if rank is None else {"distributedInfo": {"rank": rank, "world_size": 2}}
+    job = {} if rank is None else {"distributedInfo": {"rank": rank, "world_size": world_size}}
     target.parent.mkdir(parents=True, exist_ok=True)
     target.write_text(json.dumps({"schemaVersion": 1, **job, "traceEvents": events}))
     return target
+
+
+def program(target, work, **options):
+    """A trace of kernels that run back to back. Each piece of `work` is a path, a kernel, µs a launch and launches."""
+    ranges, kernels, now, open_since = [], [], 0, {}
+    for path, name, duration, launches in [*work, ("", "", 0, 0)]:
+        names = path.split("/") if path else []
+        wanted = ["/".join(names[: depth + 1]) for depth in range(len(names))]
+        for prefix in [prefix for prefix in reversed(open_since) if prefix not in wanted]:
+            now += 0.001
+            ranges.append((prefix.rpartition("/")[2], 1, open_since.pop(prefix), now))
+        for prefix in wanted:
+            now += 0.001
+            open_since.setdefault(prefix, now)
+        for _ in range(launches):
+            kernels.append((name, 1, now + 0.001, now + 0.002, now + 0.002 + duration))
+            now += duration + 0.002
+    return trace(target, ranges, kernels, **options)

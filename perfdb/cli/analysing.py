@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from perfdb.cli.options import By, Chart, Db, Fold, Format, Region, Runs, Where, show, write
+from perfdb.cli.options import By, Chart, Db, Fold, Format, Private, Region, Runs, Where, show, write
 from perfdb.messages import say
 
 
@@ -19,6 +19,7 @@ def tree(
     depth: Annotated[int | None, Option(min=0, metavar="N", help="Show this many levels.")] = None,
     api: Annotated[bool, Option("--api", help="Show API calls too.")] = False,
     fold: Fold = False,
+    private: Private = False,
     format: Format = "table",
     db: Db = None,
 ) -> None:
@@ -30,7 +31,7 @@ def tree(
     from perfdb.layouts import tree_table
 
     rows = tree_rows(run, where=where, metric=metric, region=region, depth=depth, api=api, fold=fold, db=db)
-    show(tree_table(rows) if format in ("table", "markdown") else rows, format)
+    show(tree_table(rows) if format in ("table", "markdown") else rows, format, share=not private, db=db)
     if any(record["sampled"] for record in rows.records()):
         say("* sampled: not all launches were profiled, so Nsight Compute's counts are not totals")
 
@@ -56,6 +57,7 @@ def roofline(
         list[str] | None, Option(metavar="ROOF=VALUE", help="Another roof for this chart, such as dram=25.9 (GTXN/s).")
     ] = None,
     fold: Fold = False,
+    private: Private = False,
     db: Db = None,
 ) -> None:
     """Draw a roofline. Several runs are joined by arrows.
@@ -78,6 +80,7 @@ def roofline(
         walls=walls,
         ceiling=ceiling,
         fold=fold,
+        private=private,
         db=db,
     )
 
@@ -88,6 +91,7 @@ def diagnose(
     region: Region = None,
     top: Annotated[int, Option(min=1, metavar="N", help="Show this many kernels of each run.")] = 6,
     fold: Fold = False,
+    private: Private = False,
     format: Format = "table",
     db: Db = None,
 ) -> None:
@@ -99,7 +103,7 @@ def diagnose(
     from perfdb.layouts import diagnosis_text
 
     rows, notes = diagnosis(run, where=where, region=region, top=top, fold=fold, db=db)
-    write(diagnosis_text(rows)) if format == "table" else show(rows, format)
+    write(diagnosis_text(rows)) if format == "table" else show(rows, format, share=not private, db=db)
     for note in notes:
         say(note)
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
-from perfdb.cli.options import By, Chart, Db, Fold, Format, Region, Runs, Where, show, write
+from perfdb.cli.options import By, Chart, Db, Fold, Format, Private, Region, Runs, Where, show, write
 from perfdb.messages import say
 
 Side = Annotated[str, Argument(help="A run, a glob, or KEY=VALUE[,KEY=VALUE].")]
@@ -24,9 +24,13 @@ def compare(
         Option(help="The clock. Default: the call tree's, if both have one."),
     ] = None,
     region: Region = None,
-    check: Annotated[bool, Option("--check", help="Exit with 1 if anything is slower in B.")] = False,
+    check: Annotated[bool, Option("--check", help="Exit with 1 if B is slower, or is not the whole of A.")] = False,
     threshold: Annotated[float, Option(min=0, metavar="PCT", help="A change is more than this many percent,")] = 5,
     floor: Annotated[float, Option(min=0, metavar="US", help="and more than this many microseconds a launch.")] = 1,
+    accept: Annotated[
+        list[str] | None, Option(metavar="REASON", help="Pass in spite of this, such as vanished. Repeatable.")
+    ] = None,
+    private: Private = False,
     fold: Fold = False,
     format: Format = "table",
     db: Db = None,
@@ -36,14 +40,27 @@ def compare(
     Example: perfdb compare 'main/*' candidate --check --format markdown
     """
     from perfdb.commands.compare import comparison
-    from perfdb.layouts import comparison_markdown, comparison_table
+    from perfdb.layouts import comparison_markdown, comparison_text
 
-    result = comparison(a, b, by=by, time=time, region=region, threshold=threshold, floor=floor, fold=fold, db=db)
+    private = private or format != "markdown"
+    result = comparison(
+        a,
+        b,
+        by=by,
+        time=time,
+        region=region,
+        threshold=threshold,
+        floor=floor,
+        accept=accept,
+        fold=fold,
+        private=private,
+        db=db,
+    )
     if format == "markdown":
         write(comparison_markdown(result))
     else:
-        show(comparison_table(result) if format == "table" else result.rows, format)
-        for line in (*result.notes, result.verdict):
+        write(comparison_text(result)) if format == "table" else show(result.rows, format)
+        for line in result.notes:
             say(line)
     if check and result.failure:
         say(f"check failed: {result.failure}")
@@ -59,6 +76,7 @@ def stats(
     region: Region = None,
     fold: Fold = False,
     format: Format = "table",
+    private: Private = False,
     db: Db = None,
 ) -> None:
     """Count, mean, spread and median of a metric over runs.
@@ -69,7 +87,7 @@ def stats(
     from perfdb.layouts import stats_table
 
     rows = stat_rows(metric, key=key, by=by, run=run, where=where, region=region, fold=fold, db=db)
-    show(stats_table(rows, metric) if format == "table" else rows, format)
+    show(stats_table(rows, metric) if format == "table" else rows, format, share=not private, db=db)
 
 
 def trend(
@@ -82,6 +100,7 @@ def trend(
     where: Where = None,
     region: Region = None,
     fold: Fold = False,
+    private: Private = False,
     db: Db = None,
 ) -> None:
     """Chart a metric against problem size, ranks, date or other metadata.
@@ -90,7 +109,19 @@ def trend(
     """
     from perfdb.commands.trend import trend
 
-    trend(metric, against, output=output, key=key, by=by, run=run, where=where, region=region, fold=fold, db=db)
+    trend(
+        metric,
+        against,
+        output=output,
+        key=key,
+        by=by,
+        run=run,
+        where=where,
+        region=region,
+        fold=fold,
+        private=private,
+        db=db,
+    )
 
 
 def report(
@@ -98,6 +129,7 @@ def report(
     run: Runs = None,
     where: Where = None,
     fold: Fold = False,
+    private: Private = False,
     db: Db = None,
 ) -> None:
     """Write one offline page: tree, rooflines, findings and comparison.
@@ -106,4 +138,4 @@ def report(
     """
     from perfdb.commands.report import report
 
-    report(run, output=output, where=where, fold=fold, db=db)
+    report(run, output=output, where=where, fold=fold, private=private, db=db)

@@ -40,7 +40,7 @@ def load(
     ] = None,
     ranks: Annotated[bool, Option("--ranks", help="The files are the ranks of one job, and add up.")] = False,
     replace: Annotated[bool, Option("--replace", help="A rerun takes the place of the earlier run.")] = False,
-    new: Annotated[bool, Option("--new", help="If --run exists, make NAME~2 rather than add to it.")] = False,
+    new: Annotated[bool, Option("--new", help="Never add to the run that has the name now.")] = False,
     partial: Annotated[
         bool, Option("--partial", help="Load the whole launches of a report that is cut short.")
     ] = False,

@@ -19,6 +19,9 @@ Runs = Annotated[list[str] | None, Option("--run", metavar="GLOB", help="Select 
 Where = Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="Select runs by metadata. Repeatable.")]
 Region = Annotated[str | None, Option(metavar="GLOB", help="Only regions with this path or name, and those inside.")]
 Fold = Annotated[bool, Option("--fold", help="Fold numbered ranges, such as 'Label 1' and 'Label 2', into one.")]
+Private = Annotated[
+    bool, Option("--private", help="Keep users, hosts, home paths and command lines in pages, charts and Markdown.")
+]
 RunName = Annotated[str | None, Option("--run", metavar="NAME", help="The run to put the files in.")]
 Tags = Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="Metadata for the run. Repeatable.")]
 By = Annotated[Literal["kernel", "region"], Option(help="One result per kernel, or per region.")]
@@ -35,7 +38,10 @@ def write(text: str) -> None:
         raise PerfdbError(f"cannot write the output: {error.strerror}") from error
 
 
-def show(rows: "Rows", format: str) -> None:
+def show(rows: "Rows", format: str, *, share: bool = False, db: Path | None = None) -> None:
+    from perfdb.commands.privacy import for_sharing
     from perfdb.formatting import FORMATS
 
+    if share and format == "markdown":
+        rows = for_sharing(rows, db)
     write(FORMATS[format](rows))

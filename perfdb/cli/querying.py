@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from perfdb.cli.options import Db, Fold, Format, Runs, Where, show, write
+from perfdb.cli.options import Db, Fold, Format, Private, Runs, Where, show, write
 from perfdb.messages import printable
 
 
@@ -13,6 +13,7 @@ def runs(
     run: Runs = None,
     where: Where = None,
     all_keys: Annotated[bool, Option("--all", help="Show all metadata, not only what differs.")] = False,
+    private: Private = False,
     format: Format = "table",
     db: Db = None,
 ) -> None:
@@ -24,7 +25,7 @@ def runs(
     from perfdb.layouts import runs_text
 
     rows = run_rows(run, where=where, all_keys=all_keys, db=db)
-    write(runs_text(rows, all_keys=all_keys)) if format == "table" else show(rows, format)
+    write(runs_text(rows, all_keys=all_keys)) if format == "table" else show(rows, format, share=not private, db=db)
 
 
 def sql(

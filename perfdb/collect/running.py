@@ -7,8 +7,9 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from types import FrameType
+from pathlib import Path
 
 from perfdb import messages
 from perfdb.collect.passes import Pass
@@ -16,7 +17,7 @@ from perfdb.errors import PerfdbError
 from perfdb.progress import Progress
 
 _PROFILING = re.compile(r'==PROF== Profiling "(.*?)"')
-_GRACE_S = 15
+_GRACE_S = 10  # a scheduler sends SIGKILL some 30 s after SIGTERM, and the files must be loaded by then
 _LOG_EVERY_S = 30
 
 
@@ -25,6 +26,18 @@ class Outcome:
     status: int = 0
     interrupted: bool = False
     said: list[str] = field(default_factory=list)  # ncu's warnings and errors
+
+
+@contextlib.contextmanager
+def interruptible() -> Iterator[None]:
+    """Makes SIGTERM and SIGHUP act as Ctrl-C does. In a background job SIGINT is ignored, which children would
+    inherit; a handler of our own gives them the default."""
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(ValueError):  # only the main thread can handle signals
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                    stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        yield
 
 
 def run_pass(one: Pass) -> Outcome:
@@ -43,10 +56,7 @@ def run_pass(one: Pass) -> Outcome:
         )
     except OSError as error:
         raise PerfdbError(f"cannot run {one.arguments[0]}: {error.strerror}; check its name and PATH") from error
-    with child, contextlib.ExitStack() as stack:
-        with contextlib.suppress(ValueError):  # only the main thread can handle signals
-            for number in (signal.SIGTERM, signal.SIGHUP):
-                stack.callback(signal.signal, number, signal.signal(number, _interrupt))
+    with child:
         try:
             _follow(child, one.tool, outcome)
         except KeyboardInterrupt:
@@ -54,10 +64,6 @@ def run_pass(one: Pass) -> Outcome:
             _stop(child)
         outcome.status = child.wait()
     return outcome
-
-
-def _interrupt(number: int, frame: FrameType | None) -> None:
-    raise KeyboardInterrupt
 
 
 def _follow(child: "subprocess.Popen[str]", tool: str, outcome: Outcome) -> None:
@@ -80,9 +86,22 @@ def _follow(child: "subprocess.Popen[str]", tool: str, outcome: Outcome) -> None
 
 
 def _stop(child: "subprocess.Popen[str]") -> None:
-    messages.say("Stopping; press Ctrl-C again not to wait")
-    with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired, KeyboardInterrupt):
+    groups = {child.pid} | _process_groups(child.pid)
+    # The terminal, or the pipe to a log, may be gone.
+    with contextlib.suppress(OSError, subprocess.TimeoutExpired, KeyboardInterrupt):
+        messages.say("Stopping; press Ctrl-C again not to wait")
         os.killpg(child.pid, signal.SIGINT)
         child.communicate(timeout=_GRACE_S)
-    with contextlib.suppress(ProcessLookupError):
-        os.killpg(child.pid, signal.SIGKILL)
+    for group in groups:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(group, signal.SIGKILL)
+
+
+def _process_groups(pid: int) -> set[int]:
+    """Those of a process and its descendants, since profilers and launchers start groups of their own."""
+    groups = set()
+    with contextlib.suppress(OSError):
+        groups.add(os.getpgid(pid))
+        for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+            groups.update(*(_process_groups(int(child)) for child in listing.read_text().split()))
+    return groups

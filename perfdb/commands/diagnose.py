@@ -5,6 +5,7 @@ from duckdb import DuckDBPyConnection
 from perfdb import messages
 from perfdb.commands import gaps
 from perfdb.commands.arguments import Many, Pairs
+from perfdb.commands.issues import brief_issues
 from perfdb.commands.selection import among, fold_numbered_ranges, select_runs, within
 from perfdb.errors import PerfdbError
 from perfdb.rows import Rows, as_frame
@@ -73,7 +74,7 @@ def read_findings(connection: DuckDBPyConnection, runs: list[str], region: str |
 
 
 def open_questions(connection: DuckDBPyConnection, runs: list[str], found: Rows) -> list[str]:
-    notes = []
+    notes = brief_issues(connection, runs, but=["missing_metrics"])
     undetermined = [record for record in found.records() if record["finding"] == "undetermined"]
     if undetermined:
         undetermined.sort(key=lambda record: -(record["run_time_ns"] or 0))
@@ -101,5 +102,4 @@ def open_questions(connection: DuckDBPyConnection, runs: list[str], found: Rows)
         "global_intensity",
         "shared_intensity",
     )
-    notes += gaps.missing_metrics(connection, runs, ["instruction", "diagnose", "flop"], (*ignored, *unused))
-    return notes + (gaps.missing_roofs(connection, runs) if undetermined else [])
+    return notes + gaps.missing_metrics(connection, runs, ["instruction", "diagnose", "flop"], (*ignored, *unused))

@@ -4,9 +4,10 @@ import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import quote
 
 import duckdb
+import xxhash
 from duckdb import DuckDBPyConnection
 
 from perfdb import files, messages
@@ -27,6 +28,7 @@ _FORMATS = {
 }
 _PER_METRIC = {"metric", "value", "text", "unit", "merged_by", "min_value", "max_value", "measured_launches"}
 _RUNS_PER_COPY = 20
+_LONGEST_FILE_NAME = 255
 
 
 def export(
@@ -108,11 +110,12 @@ def _export_all(connection: DuckDBPyConnection, runs: list[str], folder: Path) -
                 draft.mkdir(exist_ok=True)
                 if "run" not in columns or columns == ["run"]:
                     connection.execute(f"COPY {view} TO {literal(str(draft / 'data_0.parquet'))} ({parquet})")
-                    _move_in(draft, folder / view)
+                    (draft / "data_0.parquet").replace(folder / view / "data_0.parquet")
                     continue
                 for first in range(0, len(runs), _RUNS_PER_COPY):  # DuckDB buffers each open partition
                     some = runs[first : first + _RUNS_PER_COPY]
-                    query = f"FROM {view} WHERE {among(some)}"
+                    number = f"list_position([{', '.join(map(literal, some))}], run)"
+                    query = f"SELECT * REPLACE ({number} AS run) FROM {view} WHERE {among(some)}"
                     connection.execute(f"COPY ({query}) TO {literal(str(draft))} ({parquet}, PARTITION_BY (run))")
                     _move_in(draft, folder / view, some)
                 progress.advance(1 / len(views))
@@ -123,10 +126,20 @@ def _export_all(connection: DuckDBPyConnection, runs: list[str], folder: Path) -
     messages.say(f"Wrote {len(views)} views of {messages.counted(len(runs), 'run')} to {folder}")
 
 
-def _move_in(draft: Path, target: Path, runs: Sequence[str] = ()) -> None:
+def _move_in(draft: Path, target: Path, runs: Sequence[str]) -> None:
     """The earlier partitions of `runs` go, even where the view now has no rows to put in their place."""
-    for partition in target.glob("run=*"):
-        if unquote(partition.name.removeprefix("run=")) in runs:
+    for number, run in enumerate(runs, 1):
+        partition = target / _partition_name(run)
+        if partition.exists():
             shutil.rmtree(partition)
-    for written in draft.iterdir():
-        written.replace(target / written.name)
+        if (draft / f"run={number}").exists():
+            (draft / f"run={number}").replace(partition)
+
+
+def _partition_name(run: str) -> str:
+    """Percent-encoding takes nine bytes for one Chinese character, so a long name has only its ASCII encoded."""
+    plain = "".join(quote(character, safe="") if character.isascii() else character for character in run)
+    for name in (f"run={quote(run, safe='')}", f"run={plain}"):
+        if len(name.encode()) <= _LONGEST_FILE_NAME:
+            return name
+    return f"run={quote(run[:18], safe='')}~{xxhash.xxh64_hexdigest(run.encode())}"

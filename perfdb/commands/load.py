@@ -92,10 +92,11 @@ class _Loader:
         """Plans that are stored but may get new tags, and plans that must be parsed. The rest are done."""
         if not self._path.exists():
             return [], plans
-        from perfdb.storage import database, runs
+        from perfdb.ingest import storing
+        from perfdb.storage import database
 
         with database.reading(self._path) as connection:
-            catalog = runs.read_catalog(connection)
+            catalog = storing.read_catalog(connection)
         self._is_ours = True
         known, unknown = [], []
         for plan in plans:
@@ -114,19 +115,21 @@ class _Loader:
 
     def prepare(self) -> None:
         from perfdb.commands import load_summary  # noqa: F401
-        from perfdb.storage import database, runs  # noqa: F401
+        from perfdb.ingest import storing  # noqa: F401
+        from perfdb.storage import database
 
         if not self._path.exists():
             self._empty_database = database.empty_database()
 
     def store(self, batch: Sequence[Parsed]) -> None:
         from perfdb.commands.load_summary import summary
-        from perfdb.storage import database, runs
+        from perfdb.ingest import storing
+        from perfdb.storage import database
 
         try:
             with database.changing(self._path, self._empty_database, is_ours=self._is_ours) as connection:
-                placements = runs.store(connection, batch, self._settings)
-                lines = summary(connection, batch, placements)
+                placements = storing.store(connection, batch, self._settings)
+                lines = summary(connection, placements)
         except (DatabaseError, UsageError):
             raise
         except PerfdbError as error:

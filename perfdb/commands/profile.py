@@ -14,7 +14,7 @@ from perfdb import messages
 from perfdb.collect import failures
 from perfdb.collect.metrics import is_offered, offered_metrics, wanted_metrics
 from perfdb.collect.passes import LAUNCHES_PER_KERNEL, REPORT_SUFFIXES, TREE_SUFFIXES, Job
-from perfdb.collect.running import run_pass
+from perfdb.collect.running import interruptible, run_pass
 from perfdb.collect.script import STAMP, batch_script
 from perfdb.commands.arguments import Pairs, choice, pairs
 from perfdb.commands.load import load
@@ -25,6 +25,7 @@ from perfdb.storage import database
 from perfdb.storage.location import Location, locate
 
 
+@interruptible()
 def profile(
     command: str | Sequence[str],
     *,
@@ -50,7 +51,7 @@ def profile(
     if not name.strip():
         raise UsageError("--run needs a name")
     stamp = STAMP if dry_run else f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
-    folder = Path(output).expanduser().absolute() / "-".join([re.sub(r"[^\w.=+-]+", "_", name)[:100], stamp])
+    folder = Path(output).expanduser().absolute() / "-".join([re.sub(r"[^\w.=+-]+", "_", name)[:50], stamp])
     job = Job(
         words,
         str(folder / "profile"),

@@ -10,6 +10,8 @@ from perfdb.charts.roofline import draw
 from perfdb.commands.arguments import Many, Pairs
 from perfdb.commands.compare import read_comparison
 from perfdb.commands.diagnose import open_questions, read_findings
+from perfdb.commands.issues import brief_issues
+from perfdb.commands.privacy import Redactor, read_redactor
 from perfdb.commands.roofline_scene import MODELS, Request, read_scene
 from perfdb.commands.selection import among, fold_numbered_ranges, select_runs
 from perfdb.commands.tree import read_tree
@@ -43,6 +45,7 @@ def report(
     output: PathLike = "report.html",
     where: Pairs = None,
     fold: bool = False,
+    private: bool = False,
     db: Location = None,
 ) -> Path:
     """Write one offline page about some runs (all by default), and return its path."""
@@ -50,7 +53,7 @@ def report(
     with database.reading(db) as connection:
         fold_numbered_ranges(connection, fold)
         chosen = select_runs(connection, run, where)
-        runs = chosen[-_MOST_RUNS:]
+        runs, redact = chosen[-_MOST_RUNS:], read_redactor(connection, chosen, private=private)
         totals = Rows.of(connection, _SUMMARY.format(runs=among(chosen)), [chosen])
         summary = Table("summary", "Summary", totals, layouts.with_units(totals.without_empty_columns()))
         if len(runs) < len(chosen):
@@ -59,19 +62,24 @@ def report(
         nodes = read_tree(connection, runs, [])
         sampled = ["* Not all launches were profiled."] * any(node["sampled"] for node in nodes.records())
         tree = Table("tree", "Call tree", nodes, layouts.tree_table(nodes), notes=sampled)
-        figures = [_figure(connection, runs, model) for model in MODELS]
+        figures = [_figure(connection, runs, model, redact) for model in MODELS]
         tables = [_findings(connection, runs)] + ([_comparison(connection, *runs)] if len(runs) == 2 else [])
         metadata = Rows.of(connection, f"FROM run_metadata WHERE {among(runs)} ORDER BY key, run")
+        metadata.rows = [
+            (run, key, redact.metadata(key, value)) for run, key, value in metadata.rows if not redact.hides(key)
+        ]
         tables.append(Table("metadata", "Metadata", metadata, metadata))
-    page = render(messages.printable(messages.listed(runs)), summary, tree, figures, tables)
+    page = render(
+        messages.printable(redact(messages.listed(runs))), redact(summary), redact(tree), figures, redact(tables)
+    )
     with files.replacing(output) as draft:
         draft.write_text(page, encoding="utf-8")
     messages.say(f"Wrote {output}")
     return Path(output)
 
 
-def _figure(connection: DuckDBPyConnection, runs: list[str], model: str) -> Figure:
-    scene, advice, numbers = read_scene(connection, runs, Request(model=model))
+def _figure(connection: DuckDBPyConnection, runs: list[str], model: str, redact: Redactor) -> Figure:
+    scene, advice, numbers = redact(read_scene(connection, runs, Request(model=model)))
     title, name = MODELS[model].title, f"{model}_roofline"
     table = Table(name, title, numbers, numbers) if numbers.rows else None
     if not scene.points:
@@ -83,13 +91,17 @@ def _figure(connection: DuckDBPyConnection, runs: list[str], model: str) -> Figu
 def _findings(connection: DuckDBPyConnection, runs: list[str]) -> Table:
     found = read_findings(connection, runs)
     columns = ["run"] * (len(runs) > 1) + ["region", "kernel", "finding", "saving_ns", "evidence", "advice"]
-    notes = open_questions(connection, runs, found) if found.rows else ["No kernel was profiled with Nsight Compute."]
+    notes = (
+        open_questions(connection, runs, found)
+        if found.rows
+        else ["No kernel was profiled with Nsight Compute.", *brief_issues(connection, runs)]
+    )
     return Table("findings", "Findings", found, layouts.with_units(found.pick(*columns)), _paths(found), notes)
 
 
 def _comparison(connection: DuckDBPyConnection, a: str, b: str) -> Table:
     result = read_comparison(connection, [a], [b])
-    notes = [f"A is {a}; B is {b}. {result.verdict}.", *result.notes]
+    notes = [layouts.comparison_summary(result), *layouts.verdict_lines(result), *result.notes]
     return Table("comparison", "Comparison", result.rows, layouts.comparison_table(result), _paths(result.rows), notes)
 
 

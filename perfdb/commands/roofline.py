@@ -8,6 +8,7 @@ from perfdb import files, messages
 from perfdb.charts import SUFFIXES
 from perfdb.commands import ceilings
 from perfdb.commands.arguments import Many, Pairs, choice, many
+from perfdb.commands.privacy import read_redactor
 from perfdb.commands.roofline_scene import LEVELS, MODELS, Request, read_scene
 from perfdb.commands.selection import fold_numbered_ranges, select_runs
 from perfdb.errors import PerfdbError, UsageError
@@ -35,6 +36,7 @@ def roofline(
     walls: bool = False,
     ceiling: Pairs = None,
     fold: bool = False,
+    private: bool = False,
     db: Location = None,
 ) -> alt.VConcatChart:
     """The instruction or FLOP roofline of some runs, as an Altair chart, which is also written to `output`."""
@@ -58,6 +60,7 @@ def roofline(
         runs = select_runs(connection, run, where, newest=True)
         ceilings.use_for_session(connection, runs, ceilings.roof_values(ceiling, "--ceiling"))
         scene, advice, _ = read_scene(connection, runs, request)
+        scene = read_redactor(connection, runs, private=private)(scene)
     from perfdb.charts import output as chart_output
     from perfdb.charts.roofline import draw
 

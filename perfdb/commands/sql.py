@@ -14,6 +14,7 @@ import duckdb
 from perfdb.commands.csv_cells import csv_cells
 from perfdb.errors import PerfdbError, UsageError
 from perfdb.files import PathLike
+from perfdb.open_files import file_id, open_databases
 from perfdb.rows import Rows
 from perfdb.storage import database
 from perfdb.storage.location import Location
@@ -70,6 +71,8 @@ def _executed(
     if (query is None) == (file is None):
         raise UsageError("give either a query or -f FILE")
     try:
+        if file and file_id(Path(file)) in open_databases():
+            raise UsageError(f"{file} is a database, not SQL; name it with --db")
         text = Path(file).read_text(encoding="utf-8-sig") if file else str(query)
     except (OSError, UnicodeError) as error:
         raise PerfdbError(f"cannot read {file}: {error}; give a UTF-8 file of SQL") from error

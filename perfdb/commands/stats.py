@@ -45,8 +45,8 @@ def mixed_machines(connection: DuckDBPyConnection, runs: list[str], keys: list[s
         WHERE {among(runs)} AND key IN ('device', 'cluster') GROUP BY key HAVING len(found) > 1 ORDER BY key
     """
     return [
-        f"The runs differ in {key} ({messages.listed(values)}); tell them apart with --key or --where."
-        for key, values in connection.execute(query).fetchall()
+        f"The runs differ in {key}; tell them apart with --key or --where."
+        for key, _ in connection.execute(query).fetchall()
         if not {"device", "cluster"} & set(keys)
     ]
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from perfdb import files, messages
 from perfdb.charts import SUFFIXES
 from perfdb.commands.arguments import Many, Pairs
+from perfdb.commands.privacy import read_redactor
 from perfdb.commands.selection import fold_numbered_ranges, select_runs
 from perfdb.commands.stats import mixed_machines, read_stats
 from perfdb.errors import UsageError
@@ -33,6 +34,7 @@ def trend(
     where: Pairs = None,
     region: str | None = None,
     fold: bool = False,
+    private: bool = False,
     db: Location = None,
 ) -> alt.FacetChart:
     """A metric `against` a metadata key, with a line for each value of another `key`, as an Altair chart."""
@@ -45,6 +47,8 @@ def trend(
         runs = select_runs(connection, run, where)
         keys = [against, key] if key else [against]
         rows = read_stats(connection, runs, metric, keys, by, region)
+        redact = read_redactor(connection, runs, private=private)
+        rows = rows if any(map(redact.hides, keys)) else redact(rows)  # naming such a key is asking for it
         notes = list(map(messages.printable, mixed_machines(connection, runs, keys)))
     from perfdb.charts import output as chart_output
     from perfdb.charts.trend import draw

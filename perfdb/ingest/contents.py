@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from perfdb.errors import PerfdbError
-from perfdb.loaders.profile import Profile
+from perfdb.loaders.profile import DURATION_ID, Profile
 
 _CELLS_IN_MEMORY = 5_000_000
 
@@ -14,15 +14,15 @@ _CELLS_IN_MEMORY = 5_000_000
 class Contents:
     def __init__(self) -> None:
         self.complete: bool | None = None
-        self.warnings: list[str] = []
         self.metric_ids: set[int] = set()
+        self.time_ns = 0.0
         self.cells = 0
         self._held: list[Profile] = []
         self._spool: IO[bytes] | None = None
 
     def add(self, part: Profile) -> None:
         self.complete = self.complete if part.complete is None else part.complete
-        self.warnings += part.warnings
+        self.time_ns += sum(sum(series.values) for series in part.series if series.metric_id == DURATION_ID)
         self.metric_ids.update(series.metric_id for series in part.series)
         self.cells += part.cells
         if self.cells <= _CELLS_IN_MEMORY:

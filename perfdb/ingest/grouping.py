@@ -2,14 +2,17 @@
 
 import os
 import re
+import stat
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from perfdb.errors import BadProfile, PerfdbError
+from perfdb.errors import BadProfile, EmptyProfile, PerfdbError
+from perfdb.ingest.naming import RanksInNames, stem_of
 from perfdb.loaders import formats
 from perfdb.loaders.formats import Source
+from perfdb.open_files import FileId, file_id, open_databases
 
 _LEADS = ("tree", "survey")
 
@@ -44,19 +47,20 @@ def survey(paths: Sequence[Path], run: str | None, *, ranks: bool) -> Survey:
     found = Survey()
     origins: dict[Source, Path | None] = {}
     spoiled: set[tuple[Path, str]] = set()
+    named_ranks, databases = RanksInNames(), open_databases()
     for given in paths:
         root = Path(os.path.abspath(given))  # noqa: PTH100 - a link's own name is the one the user knows
         searched = root if root.is_dir() else None
         for path in _walk(root, found) if searched else [root]:
+            rank = None
             try:
-                if path.exists() and not path.is_file():
-                    raise BadProfile("is not a regular file; save it to one first")
-                source = formats.identify(path, named=not searched)
+                rank = named_ranks.of(path, declared=ranks)
+                source = _identify(path, rank, databases, named=not searched)
             except (BadProfile, OSError) as error:
                 if not searched or run:
                     raise about(path, error) from error
                 found.failures.append(about(path, error))
-                spoiled.add((path.parent, formats.stem_of(path.name)))
+                spoiled.add((path.parent, stem_of(path.name, rank)))
             else:
                 found.skipped += source is None
                 if source:
@@ -66,11 +70,32 @@ def survey(paths: Sequence[Path], run: str | None, *, ranks: bool) -> Survey:
     if run and sources:
         found.plans = [Plan(run, sources, is_named=True)]
     elif sources:
-        healthy = [source for source in sources if (source.path.parent, source.stem) not in spoiled]
+        healthy = [source for source in sources if (source.path.parent, _stem(source)) not in spoiled]
         found.plans = _group(healthy, origins, {folder for folder, _ in spoiled}, ranks=ranks)
     elif not found.failures:
         raise PerfdbError(f"found no profiles in {', '.join(map(str, paths))}; check the path")
     return found
+
+
+def _identify(path: Path, named_rank: int | None, databases: set[FileId], *, named: bool) -> Source | None:
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise BadProfile("is not a regular file; save it to one first")
+    # Another thread may open a database at any moment, so its name is reason enough to leave it alone.
+    if path.suffix in (".duckdb", ".wal") or file_id(path) in databases:
+        if named:
+            raise BadProfile("is a database, not a profile; name it with --db")
+        return None
+    try:
+        source = formats.identify(path, named=named)
+    except EmptyProfile:
+        if named_rank is None:
+            raise
+        source = Source(path, formats.EMPTY, None)
+    return replace(source, rank=named_rank) if source and source.rank is None else source
+
+
+def _stem(source: Source) -> str:
+    return stem_of(source.path.name, source.rank)
 
 
 def _walk(folder: Path, found: Survey) -> Iterator[Path]:
@@ -113,7 +138,7 @@ def _pair(sources: list[Source], *, ranks: bool) -> Iterator[Plan]:
     is_one_job = len(traces) > 1 and len({trace.rank for trace in traces}) == len(traces)
     by_stem: dict[str, list[Source]] = defaultdict(list)
     for source in sources:
-        stem = traces[0].stem if is_one_job and source in traces else source.stem
+        stem = _stem(traces[0]) if is_one_job and source in traces else _stem(source)
         by_stem[(re.sub(r"[-_.]*\d+$", "", stem) or "ranks") if ranks else stem].append(source)
     plans = [plan for stem, shared in by_stem.items() for plan in _split_by_tree(stem, shared, ranks=ranks)]
     leading = [plan for plan in plans if all(source.format.role in _LEADS for source in plan.sources)]
@@ -163,7 +188,7 @@ def with_ranks(sources: Sequence[Source], taken: set[tuple[str, int]]) -> list[S
         if rank is None:
             role = source.format.role
             free = next(rank for rank in range(len(taken) + 1) if (role, rank) not in taken)
-            rank = given.setdefault((role, source.path.parent, source.stem), free)
+            rank = given.setdefault((role, source.path.parent, _stem(source)), free)
             taken.add((role, rank))
         ranked.append(replace(source, rank=rank))
     return ranked

@@ -2,15 +2,15 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import xxhash
 
-from perfdb.errors import BadProfile, PerfdbError
+from perfdb.errors import BadProfile, EmptyProfile, PerfdbError
 from perfdb.ingest.contents import Contents
 from perfdb.ingest.grouping import Plan, about
-from perfdb.ingest.workers import results_of
+from perfdb.ingest.workers import as_failure, results_of
 from perfdb.loaders import formats, shapes
 from perfdb.loaders.profile import Profile
 
@@ -51,6 +51,8 @@ def parsing(
         for source in parsed.plan.sources:
             with _blaming(source.path, parsed):
                 parsed.stamps[source.path] = stamp(source.path)
+                if source.format is formats.EMPTY:
+                    continue
                 parts = formats.parts(source, options)
                 size = source.path.stat().st_size / len(parts)
                 tasks += [(part, size) for part in parts]
@@ -63,12 +65,17 @@ def parsing(
             for path in parsed.stamps:
                 with _blaming(path, parsed):
                     parsed.digests[path] = digest(path)
+            ranks = {source.path for source in parsed.plan.sources if source.rank is not None}
+            empty = {source.path for source in parsed.plan.sources if source.format is formats.EMPTY}
             for (path, size), result in zip(pieces, results, strict=False):
-                if isinstance(result, Exception):
+                if isinstance(result, EmptyProfile) and path in ranks:
+                    empty.add(path)
+                elif isinstance(result, Exception):
                     parsed.error = parsed.error or about(path, result)
                 else:
                     parsed.contents.setdefault(path, Contents()).add(result)
                 advance(size / total)
+            _mark_empty(parsed, empty)
             for path, contents in parsed.contents.items():
                 _name_metric_list(contents, options)
                 with _blaming(path, parsed):
@@ -80,12 +87,18 @@ def parsing(
         yield gather(results)
 
 
+def _mark_empty(parsed: Parsed, paths: set[Path]) -> None:
+    plan = parsed.plan
+    plan.sources = [replace(one, format=formats.EMPTY) if one.path in paths else one for one in plan.sources]
+    parsed.contents |= {path: Contents() for path in paths}
+
+
 @contextlib.contextmanager
 def _blaming(path: Path, parsed: Parsed) -> Iterator[None]:
     try:
         yield
-    except (BadProfile, OSError) as error:
-        parsed.error = parsed.error or about(path, error)
+    except Exception as error:
+        parsed.error = parsed.error or about(path, as_failure(error))
 
 
 def _name_metric_list(contents: Contents, options: formats.Options) -> None:

@@ -10,10 +10,10 @@ import os
 import pickle
 import signal
 import sys
-import traceback
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import IO, NoReturn, TypeVar
+from typing import IO, Generic, NoReturn, TypeVar
 
 from perfdb.errors import BadProfile
 
@@ -22,74 +22,90 @@ _MOST_WORKERS = 8
 
 
 @contextlib.contextmanager
-def results_of(
-    tasks: Sequence[tuple[Callable[[], T], float]],
-) -> Iterator[Iterator[T | BadProfile | OSError]]:
+def results_of(tasks: Sequence[tuple[Callable[[], T], float]]) -> Iterator[Iterator[T | BadProfile | OSError]]:
     """Start the tasks, each given with its size, and give their results in order."""
     if sys.platform != "linux":  # elsewhere fork is absent or unsafe
         yield (_attempt(task) for task, _ in tasks)
         return
-    loads = [0.0] * min(len(os.sched_getaffinity(0)), _MOST_WORKERS, len(tasks))
+    workers: list[_Worker[T]] = []
+    workers += (_Worker(workers) for _ in range(min(len(os.sched_getaffinity(0)), _MOST_WORKERS, len(tasks))))
     owners = []
-    for _, size in tasks:
-        owners.append(loads.index(min(loads)))
-        loads[owners[-1]] += size + 1
-    pipes: list[IO[bytes]] = []
-    children = []
+    for task, size in tasks:
+        owners.append(min(workers, key=lambda worker: worker.load))
+        owners[-1].tasks.append(task)
+        owners[-1].load += size + 1
     try:
-        for worker in range(len(loads)):
-            reading, writing = os.pipe()
-            pipes.append(os.fdopen(reading, "rb"))
-            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of other threads
-                children.append(os.fork())
-            if children[-1] == 0:
-                _work(
-                    [task for (task, _), owner in zip(tasks, owners, strict=True) if owner == worker],
-                    writing,
-                    pipes,
-                )
-            os.close(writing)
-        yield (_receive(pipes[owner]) for owner in owners)
+        for worker in workers:
+            worker.start()
+        yield (owner.receive() for owner in owners)
     finally:
-        for pipe in pipes:
-            pipe.close()
-        for child in children:
-            with contextlib.suppress(ProcessLookupError, ChildProcessError):
-                os.kill(child, signal.SIGKILL)
-                os.waitpid(child, 0)
+        for worker in workers:
+            worker.stop()
+
+
+def as_failure(error: Exception) -> BadProfile | OSError:
+    """Whatever a parser raises costs its own file only."""
+    if isinstance(error, BadProfile | OSError):
+        return error
+    if isinstance(error, MemoryError):
+        return BadProfile("needs more memory than there is; load fewer of its metrics with --metrics")
+    return BadProfile(f"could not be read ({error!r}); if it is sound, please report this as a fault in perfdb")
 
 
 def _attempt(task: Callable[[], T]) -> T | BadProfile | OSError:
     try:
         return task()
-    except BadProfile as error:
-        return BadProfile(str(error))
-    except OSError as error:
-        return error
-    except MemoryError:
-        return BadProfile("needs more memory than there is; load fewer of its metrics with --metrics")
+    except Exception as error:
+        return as_failure(error)
 
 
-def _work(tasks: Sequence[Callable[[], object]], descriptor: int, inherited: list[IO[bytes]]) -> NoReturn:
-    try:
-        gc.disable()  # parsers make millions of tuples and no cycles
-        for pipe in inherited:
-            pipe.close()
-        with os.fdopen(descriptor, "wb") as pipe:
-            for task in tasks:
-                pickle.dump(_attempt(task), pipe, pickle.HIGHEST_PROTOCOL)
-                pipe.flush()
-    except BrokenPipeError:
-        pass
-    except Exception:
-        traceback.print_exc()
-    finally:
-        os._exit(0)
+class _Worker(Generic[T]):
+    def __init__(self, everyone: "list[_Worker[T]]") -> None:
+        self.tasks: deque[Callable[[], T]] = deque()
+        self.load = 0.0
+        self._everyone = everyone
+        self._pipe: IO[bytes] | None = None
+        self._pid = 0
 
+    def start(self) -> None:
+        reading, writing = os.pipe()
+        self._pipe = os.fdopen(reading, "rb")
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of other threads
+            self._pid = os.fork()
+        if self._pid == 0:
+            self._work(writing)
+        os.close(writing)
 
-def _receive(pipe: IO[bytes]) -> T | BadProfile:
-    try:
-        result: T = pickle.load(pipe)
-    except (EOFError, pickle.UnpicklingError):
-        return BadProfile("was not read, since its parser stopped; check that there is enough memory")
-    return result
+    def receive(self) -> T | BadProfile:
+        if self._pipe is None:  # the last task killed its process
+            self.start()
+        assert self._pipe
+        self.tasks.popleft()
+        try:
+            result: T = pickle.load(self._pipe)
+        except (EOFError, pickle.UnpicklingError):
+            self.stop()
+            return BadProfile("was not read, since its parser stopped; check that there is enough memory")
+        return result
+
+    def stop(self) -> None:
+        if self._pipe:
+            self._pipe.close()
+        if self._pid:
+            with contextlib.suppress(ProcessLookupError, ChildProcessError):
+                os.kill(self._pid, signal.SIGKILL)
+                os.waitpid(self._pid, 0)
+        self._pipe, self._pid = None, 0
+
+    def _work(self, descriptor: int) -> NoReturn:
+        try:
+            gc.disable()  # parsers make millions of tuples and no cycles
+            for worker in self._everyone:
+                if worker._pipe:
+                    worker._pipe.close()
+            with os.fdopen(descriptor, "wb") as pipe:
+                for task in self.tasks:
+                    pickle.dump(_attempt(task), pipe, pickle.HIGHEST_PROTOCOL)
+                    pipe.flush()
+        finally:
+            os._exit(0)

@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from perfdb.errors import BadProfile
+from perfdb.errors import BadProfile, EmptyProfile
 from perfdb.loaders import text
-from perfdb.loaders.profile import Profile
+from perfdb.loaders.profile import DURATION, Profile
 
 Part = Callable[[], Profile]
 
@@ -33,6 +33,8 @@ TORCH = Format("torch", "tree", "torch")
 ADVISOR_SURVEY = Format("advisor-survey", "survey", "advisor")
 ADVISOR_ROOFS = Format("advisor-roofs", "roofs", "advisor")
 
+EMPTY = Format("empty", "empty", "")  # of a rank that recorded nothing
+
 _TEXT_MARKS = [
     (CALI, r"\A\s*__rec="),
     (TORCH, r'\A\s*\{(?s:.*?)"traceEvents"\s*:'),
@@ -49,9 +51,8 @@ _LOG_BYTES = 64 << 20
 _LOG_SUFFIXES = {".csv", ".txt", ".log", ".out", ".json"}
 PROFILE_SUFFIXES = {".cali", ".ncu-rep", ".ncu-repz", ".nsight-cuprof-report", ".nsys-rep"}
 
-_RANK_IN_NAME = re.compile(r"[-_.]?(?<![a-z])rank[-_.]?(\d{1,7})(?!\d)", re.IGNORECASE)
+_RANK_FILE = re.compile(r"rank.?\d+.*\.(json|gz|sqlite)$", re.IGNORECASE)
 _RANK_IN_TRACE = re.compile(r'"distributedInfo"\s*:\s*\{[^{}]*?"rank"\s*:\s*(\d{1,7})')
-_SUFFIXES = re.compile(r"(\.pt\.trace|\.survey|\.roofs)?\.[\w-]*[A-Za-z][\w-]*(\.gz)?$")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Options:
     partial: bool = False
 
     def keeps(self, metric: str) -> bool:
-        globs = (*self.metrics, "gpu__time_duration.sum")
+        globs = (*self.metrics, DURATION)
         return not self.metrics or any(fnmatchcase(metric, glob) for glob in globs)
 
 
@@ -71,16 +72,6 @@ class Source:
     path: Path
     format: Format
     rank: int | None
-
-    @property
-    def stem(self) -> str:
-        return stem_of(self.path.name)
-
-
-def stem_of(name: str) -> str:
-    """The name without suffixes or rank, which the files of one run share."""
-    stem = _SUFFIXES.sub("", name) or name
-    return _RANK_IN_NAME.sub("", stem).strip("-_.") or "ranks"
 
 
 def identify(path: Path, *, named: bool) -> Source | None:
@@ -96,10 +87,12 @@ def identify(path: Path, *, named: bool) -> Source | None:
             content = text.decoded(text.read_bytes(path, _LOG_BYTES))
             found = _text_format(content)
     if found is None:
+        if not content.strip() and (named or path.suffix in PROFILE_SUFFIXES or _RANK_FILE.search(path.name)):
+            raise EmptyProfile("is empty; check that the profiler finished, and collect it again")
         if named or path.suffix in PROFILE_SUFFIXES:
             raise BadProfile(_why_not(content))
         return None
-    rank = (found is TORCH and _RANK_IN_TRACE.search(content)) or _RANK_IN_NAME.search(path.name)
+    rank = found is TORCH and _RANK_IN_TRACE.search(content)
     return Source(path, found, int(rank[1]) if rank else None)
 
 
@@ -129,8 +122,6 @@ def _text_format(content: str) -> Format | None:
 
 
 def _why_not(content: str) -> str:
-    if not content.strip():
-        return "is empty; check that the profiler finished, and collect it again"
     if '"dataframe_indices"' in content:
         return "is Hatchet's own export, which names no units or kernels; load the profile it was made from"
     if error := re.search(r"==ERROR== *(.{1,200})", content):

@@ -14,7 +14,7 @@ from typing import Any
 
 import msgspec
 
-from perfdb.errors import BadProfile
+from perfdb.errors import BadProfile, EmptyProfile
 from perfdb.loaders import limits, shapes, spelling
 from perfdb.loaders.formats import Options, Part
 from perfdb.loaders.profile import DEFAULT_DOMAIN, DEVICE_PREFIX, Builder, Profile
@@ -67,7 +67,7 @@ class Export:
 
     def read_gpu_side(self) -> None:
         if not self._tables & {"NVTX_EVENTS", f"{_CUPTI}KERNEL", f"{_CUPTI}RUNTIME"}:
-            raise BadProfile("has neither CUDA nor NVTX events; collect it with `nsys profile -t cuda,nvtx`")
+            raise EmptyProfile("has neither CUDA nor NVTX events; collect it with `nsys profile -t cuda,nvtx`")
         text = self.builder.text
         mangled = self._column(f"{_CUPTI}KERNEL", "mangledName")
         sizes = ["gridX * gridY * gridZ", "blockX * blockY * blockZ"]

@@ -11,7 +11,7 @@ from typing import Any
 
 import xxhash
 
-from perfdb.loaders import limits, shapes, spelling
+from perfdb.loaders import limits, secrets, shapes, spelling
 from perfdb.loaders.shapes import Names
 
 DEFAULT_DOMAIN = "<default domain>"
@@ -25,6 +25,10 @@ Scalar = float | int | str | None
 def text_id(text: str) -> int:
     """An id that every process and every load agrees on without asking the database."""
     return xxhash.xxh3_64_intdigest(text.encode(errors="backslashreplace")) >> 1
+
+
+DURATION = "gpu__time_duration.sum"
+DURATION_ID = text_id(DURATION)
 
 
 @dataclass
@@ -51,7 +55,6 @@ class Profile:
     series: list[Series] = field(default_factory=list)
     # True if the profiler measured every launch, False if only a sample, None if that is not known.
     complete: bool | None = None
-    warnings: list[str] = field(default_factory=list)
 
     @property
     def cells(self) -> int:
@@ -83,7 +86,10 @@ class Builder:
 
     def metadata(self, key: str, value: object) -> None:
         if value is not None and value != "":
-            self.add(shapes.Metadata(key, str(value)))
+            self.add(shapes.Metadata(key, secrets.without_secrets(key, str(value))))
+
+    def issue(self, issue: str, message: str) -> None:
+        self.add(shapes.Issues(issue, message))
 
     def text(self, text: str) -> int:
         return self._once(shapes.Texts(text_id(text), text))
@@ -141,7 +147,9 @@ def _packed(annotation: object, values: Sequence[Any]) -> Sequence[Any]:
     if annotation == int | None:
         array("q", filter(None, values))  # raises here, where the loader can name the file
     if annotation == Names:
-        return [json.dumps(names) for names in values]
+        return [secrets.without_url_credentials(json.dumps(names)) for names in values]
+    if annotation in (str, str | None) and any("://" in text for text in set(values) if isinstance(text, str)):
+        return [text and secrets.without_url_credentials(text) for text in values]
     return values
 
 

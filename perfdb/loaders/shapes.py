@@ -10,6 +10,16 @@ class Metadata(NamedTuple):
     value: str
 
 
+class Issues(NamedTuple):
+    issue: str
+    message: str  # goes on from the file's name
+
+
+class Arguments(NamedTuple):
+    argument: str
+    fingerprint: int
+
+
 class Texts(NamedTuple):
     text_id: int
     text: str

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from perfdb.errors import BadProfile
+from perfdb.errors import BadProfile, EmptyProfile
 from perfdb.loaders import shapes, spelling, text
 from perfdb.loaders.formats import Options
 from perfdb.loaders.profile import DEFAULT_DOMAIN, DEVICE_PREFIX, Builder, Profile, text_id
@@ -72,7 +72,7 @@ def _to_profile(trace: _Trace) -> Profile:
     calls = [event for event in events if event.cat in _API_CALLS]
     annotations = [event for event in events if event.cat == "user_annotation"]
     if not calls and not annotations:
-        raise BadProfile("has neither CUDA calls nor annotations; profile with ProfilerActivity.CUDA")
+        raise EmptyProfile("has neither CUDA calls nor annotations; profile with ProfilerActivity.CUDA")
     # Doubles hold nanoseconds only once the epoch is taken off.
     origin = int(min(event.ts for event in calls + annotations))
 

@@ -23,7 +23,7 @@ CREATE TABLE _facts.files (
     file_id BIGINT,
     file VARCHAR,
     format VARCHAR,
-    role VARCHAR,  -- tree, report, survey or roofs; stale for a partner that was left out
+    role VARCHAR,  -- tree, report, survey or roofs; stale for a partner that was left out; empty for such a rank
     rank INTEGER,
     digest VARCHAR,
     stamp VARCHAR,  -- changes whenever the file may have, so that a repeated load need not read it
@@ -31,6 +31,8 @@ CREATE TABLE _facts.files (
 );
 
 CREATE TABLE _facts.metadata (file_id BIGINT, key VARCHAR, value VARCHAR);
+CREATE TABLE _facts.issues (file_id BIGINT, issue VARCHAR, message VARCHAR);  -- what a loader could not use
+CREATE TABLE _facts.arguments (file_id BIGINT, argument VARCHAR, fingerprint INTEGER);  -- the program's
 
 -- Three dictionaries that all runs share. An id is a hash of what it stands for.
 CREATE TABLE _facts.texts (text_id BIGINT, text VARCHAR);

@@ -1,12 +1,11 @@
 """Opens the database for the length of one task, waiting for other processes that hold it."""
 
 import contextlib
+import errno
 import os
-import random
 import re
 import tempfile
 import threading
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,17 +14,10 @@ from duckdb import DuckDBPyConnection
 
 from perfdb import messages
 from perfdb.cache import cached
-from perfdb.errors import DatabaseError, UsageError
-from perfdb.storage import definitions, install
+from perfdb.errors import DatabaseError
+from perfdb.storage import definitions, install, locking
 from perfdb.storage.location import Location, locate
 
-DEFAULT_WAIT_S = 300
-_CONFIG: dict[str, str | bool | int | float | list[str]] = {
-    "storage_compatibility_version": "v1.4.0",
-    "autoinstall_known_extensions": False,  # clusters are offline, and no command may reach out
-    "checkpoint_threshold": "1KB",  # closing would checkpoint anyway, so writing a log first only costs time
-}
-_HOLDER = re.compile(r"(?:held in|already open in)\s+(.*?\(PID \d+\))", re.DOTALL)
 # Threads of one process share DuckDB's instance, so its file lock does not keep them apart.
 _ONE_THREAD = threading.RLock()
 
@@ -110,7 +102,7 @@ def empty_database() -> bytes:
     def build() -> bytes:
         with tempfile.TemporaryDirectory(prefix="perfdb-") as folder, _explained(Path(folder)):
             path = Path(folder, "empty.duckdb")
-            with duckdb.connect(path, config=_CONFIG) as connection:
+            with duckdb.connect(path, config=locking.CONFIG) as connection:
                 with transaction(connection):
                     install.create(connection)
                 connection.execute("CHECKPOINT")
@@ -131,7 +123,7 @@ def _create(path: Path, content: bytes) -> bool:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        path.hardlink_to(draft)
+        _link(draft, path)
     except OSError as error:
         if path.exists():
             return False
@@ -146,49 +138,26 @@ def _create(path: Path, content: bytes) -> bool:
     return True
 
 
-def _open(path: Path, *, read_only: bool) -> DuckDBPyConnection:
-    if not path.exists():
-        raise DatabaseError(f"{path} does not exist; run `perfdb load` first, or name a database with --db")
-    deadline, pause, waiting = time.monotonic() + _wait_s(), 0.02, False
-    while True:
-        try:
-            connection = duckdb.connect(path.absolute(), read_only=read_only, config=_CONFIG)
-            connection.execute("SET enable_progress_bar = false")  # it would be drawn on stdout
-            connection.execute("SET asof_loop_join_threshold = 0")  # quadratic when rows are underestimated
-            # On views this wide they cost more than they save. A later DuckDB may not know their names.
-            with contextlib.suppress(duckdb.ParserException, duckdb.InvalidInputException):
-                connection.execute("SET disabled_optimizers = 'projection_placement,projection_pullup,common_subplan'")
-            return connection
-        except duckdb.ConnectionException as error:
-            raise DatabaseError(f"{path} is open elsewhere in this process; close that connection first") from error
-        except duckdb.Error as error:
-            held = _HOLDER.search(str(error))
-            if not held and "Could not set lock" not in str(error):
-                raise _unusable(path, error) from error
-            holder = held[1] if held else "another process"
-            if time.monotonic() >= deadline:
-                raise DatabaseError(
-                    f"{path} is still held by {holder} after {_wait_s():g} s; "
-                    "close it there, or wait longer by setting PERFDB_WAIT"
-                ) from error
-            if not waiting:
-                messages.say(f"{path} is held by {holder}; waiting up to {_wait_s():g} s")
-        waiting = True
-        time.sleep(pause * random.uniform(0.5, 1.5))
-        pause = min(pause * 1.5, 1.0)
-
-
-def _wait_s() -> float:
+def _link(draft: Path, path: Path) -> None:
     try:
-        return float(os.environ.get("PERFDB_WAIT") or DEFAULT_WAIT_S)
-    except ValueError as error:
-        raise UsageError("PERFDB_WAIT must be a number of seconds") from error
+        path.hardlink_to(draft)
+    except OSError as error:
+        if error.errno in (errno.EPERM, errno.ENOTSUP, errno.ENOSYS):
+            raise DatabaseError(
+                f"cannot create {path} safely on a file system without hard links; put it on a local disk with --db"
+            ) from error
+        raise
 
 
-def _unusable(path: Path, error: duckdb.Error) -> DatabaseError:
-    if re.search("Permission denied|Read-only file system", str(error)):
-        return DatabaseError(f"{path} cannot be opened for this: permission denied; work on a copy")
-    return DatabaseError(f"{path} is not a perfdb database, or is damaged ({_first_line(error)}); check --db")
+@contextlib.contextmanager
+def _open(path: Path, *, read_only: bool) -> Iterator[DuckDBPyConnection]:
+    with locking.opened(path, read_only=read_only) as connection:
+        connection.execute("SET enable_progress_bar = false")  # it would be drawn on stdout
+        connection.execute("SET asof_loop_join_threshold = 0")  # quadratic when rows are underestimated
+        # On views this wide they cost more than they save. A later DuckDB may not know their names.
+        with contextlib.suppress(duckdb.ParserException, duckdb.InvalidInputException):
+            connection.execute("SET disabled_optimizers = 'projection_placement,projection_pullup,common_subplan'")
+        yield connection
 
 
 def _is_current(connection: DuckDBPyConnection, path: Path) -> bool:

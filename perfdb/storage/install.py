@@ -4,6 +4,7 @@ import json
 
 from duckdb import DuckDBPyConnection
 
+from perfdb.loaders.secrets import without_secrets
 from perfdb.storage import definitions, derive, metadata_columns
 from perfdb.storage.definitions import Definition, Step
 from perfdb.storage.quoting import identifier, literal
@@ -20,6 +21,8 @@ def upgrade(connection: DuckDBPyConnection) -> None:
     ((version, installed),) = connection.execute("SELECT version, public_objects FROM _facts.format").fetchall()
     for migration in definitions.migrations()[version - 1 :]:
         connection.execute(migration)
+    if version < 2:
+        _forget_secrets(connection)
     for public_object in installed:
         kind, _, name = public_object.rpartition(" ")
         connection.execute(f"DROP {kind} IF EXISTS {identifier(name)}")
@@ -50,6 +53,13 @@ def upgrade(connection: DuckDBPyConnection) -> None:
     for first in range(0, len(runs), 20):
         derive.derive(connection, runs[first : first + 20])
     metadata_columns.refresh(connection)
+
+
+def _forget_secrets(connection: DuckDBPyConnection) -> None:
+    """Format 1 stored command lines as they were."""
+    for key, value in connection.execute("SELECT DISTINCT key, value FROM _facts.metadata").fetchall():
+        if (safe := without_secrets(key, value)) != value:
+            connection.execute("UPDATE _facts.metadata SET value = ? WHERE key = ? AND value = ?", [safe, key, value])
 
 
 def _document(connection: DuckDBPyConnection, definition: Definition, columns: list[str]) -> None:

@@ -1,40 +1,30 @@
-"""Adds runs to the database and takes them out. Callers hold the transaction."""
+"""Renames and deletes stored runs. Callers hold the transaction."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from perfdb.errors import PerfdbError, UsageError
-from perfdb.ingest.contents import Contents
-from perfdb.ingest.parsing import Parsed
-from perfdb.ingest.placement import Catalog, Placement, Settings, StoredFile, StoredRun, stored_name
 from perfdb.storage import derive, metadata_columns
-from perfdb.storage.insert import insert
 
 
-def read_catalog(connection: DuckDBPyConnection) -> Catalog:
-    query = "SELECT run, family, is_named, run_number FROM _facts.runs"
-    runs = {row[0]: StoredRun(*row) for row in connection.execute(query).fetchall()}
-    query = "SELECT run, file, role, rank, digest, stamp FROM _facts.files"
-    for run, *stored in connection.execute(query).fetchall() if runs else []:
-        runs[run].files.append(StoredFile(*stored))
-    return Catalog(runs.values())
+def rename(connection: DuckDBPyConnection, old: str, new: str) -> None:
+    for table in _tables_with(connection, "run"):
+        connection.execute(f"UPDATE {table} SET run = ? WHERE run = ?", [new, old])
 
 
-def store(connection: DuckDBPyConnection, batch: Sequence[Parsed], settings: Settings) -> list[Placement]:
-    """Several runs share the statements, whose fixed cost is most of a small run's."""
-    # Left alone, DuckDB would keep all that it writes in memory. Its needs grow far more slowly than that.
-    cells = sum(contents.cells for parsed in batch for contents in parsed.contents.values())
-    connection.execute(f"SET memory_limit = '{max(500, 10 * cells // 10**6)}MB'")
-    writer = _Writer(connection, settings)
-    placements = [writer.place(parsed) for parsed in batch]
-    writer.finish()
-    return placements
+def delete_files(connection: DuckDBPyConnection, runs: Sequence[str]) -> None:
+    """Leaves what the user has said about the runs."""
+    derive.forget(connection, runs)
+    files = connection.execute("SELECT file_id FROM _facts.files WHERE list_contains(?, run)", [runs]).fetchall()
+    for table in _tables_with(connection, "file_id"):
+        if table.startswith("_facts") and files:
+            connection.execute(f"DELETE FROM {table} WHERE file_id IN ({', '.join(str(id) for (id,) in files)})")
 
 
 def remove(connection: DuckDBPyConnection, runs: Sequence[str]) -> None:
-    _delete(connection, runs)
+    delete_files(connection, runs)
+    for table in _tables_with(connection, "run"):
+        connection.execute(f"DELETE FROM {table} WHERE list_contains(?, run)", [runs])
     connection.execute(
         """
         DELETE FROM _facts.kernel_names WHERE name_id NOT IN (
@@ -45,111 +35,9 @@ def remove(connection: DuckDBPyConnection, runs: Sequence[str]) -> None:
     metadata_columns.refresh(connection)
 
 
-def _delete(connection: DuckDBPyConnection, runs: Sequence[str]) -> None:
-    derive.forget(connection, runs)
-    for (table,) in connection.execute("SELECT name FROM (SHOW TABLES FROM _facts) WHERE name != 'files'").fetchall():
-        columns = connection.table(f"_facts.{table}").columns
-        if "file_id" in columns:
-            files = "SELECT file_id FROM _facts.files WHERE list_contains(?, run)"
-            connection.execute(f"DELETE FROM _facts.{table} WHERE file_id IN ({files})", [runs])
-        elif "run" in columns:
-            connection.execute(f"DELETE FROM _facts.{table} WHERE list_contains(?, run)", [runs])
-    connection.execute("DELETE FROM _facts.files WHERE list_contains(?, run)", [runs])
-
-
-class _Writer:
-    def __init__(self, connection: DuckDBPyConnection, settings: Settings) -> None:
-        self._connection = connection
-        self._settings = settings
-        self._gpu = settings.gpu and _known_gpu(connection, settings.gpu)
-        self._catalog = read_catalog(connection)
-        self._stored_before = set(self._catalog.runs)
-        self._last_number = max((run.number for run in self._catalog.runs.values()), default=0)
-        ((self._last_file_id,),) = connection.execute("SELECT ifnull(max(file_id), 0) FROM _facts.files").fetchall()
-        self._new_runs: list[tuple[Any, ...]] = []
-        self._new_files: list[tuple[Any, ...]] = []
-        self._contents: dict[int, Contents] = {}
-        self._changed: list[str] = []
-        self._described: list[str] = []
-
-    def place(self, parsed: Parsed) -> Placement:
-        plan = parsed.plan
-        placement = self._catalog.place(plan, parsed.digests, self._settings)
-        run = self._catalog.runs.get(placement.run)
-        if placement.action == "replaced":
-            _delete(self._connection, [placement.run])
-            self._stored_before.discard(placement.run)
-        if run is None or placement.action == "replaced":
-            self._last_number += 1
-            run = StoredRun(placement.run, placement.family, plan.is_named, self._last_number)
-            self._new_runs.append((run.name, run.number, run.family, run.is_named))
-        for source in placement.fresh + placement.stale:
-            is_fresh = source in placement.fresh
-            if is_fresh and source.path not in parsed.contents:
-                raise PerfdbError(f"run {placement.run} changed during this load; load {source.path} again")
-            role = source.format.role if is_fresh else "stale"
-            stored = StoredFile(
-                stored_name(source.path),
-                role,
-                source.rank,
-                parsed.digests[source.path],
-                parsed.stamps[source.path],
-            )
-            run.files.append(stored)
-            self._last_file_id += 1
-            self._contents[self._last_file_id] = parsed.contents[source.path] if is_fresh else Contents()
-            complete = self._contents[self._last_file_id].complete
-            self._new_files.append((run.name, self._last_file_id, source.format.name, complete, *stored))
-        self._catalog.record(run)
-        self._restamp(parsed)
-        # A folder is loaded again after every job, and the new job's tags are not those of the old runs.
-        if placement.fresh or not plan.searched:
-            self._described.append(run.name)
-            if placement.fresh or self._gpu:
-                self._changed.append(run.name)
-        return placement
-
-    def finish(self) -> None:
-        execute = self._connection.execute
-        self._append(
-            "runs (run, run_number, family, is_named, loaded_at)",
-            self._new_runs,
-            ", make_timestamp(epoch_us(now()))",
-        )
-        self._append("files (run, file_id, format, complete, file, role, rank, digest, stamp)", self._new_files)
-        tags = self._settings.tags
-        if tags:
-            keys = [self._described, list(tags)]
-            execute("DELETE FROM _facts.tags WHERE list_contains(?, run) AND list_contains(?, key)", keys)
-            self._append("tags", [(run, *tag) for run in set(self._described) for tag in tags.items()])
-        if self._gpu:
-            execute("UPDATE _facts.runs SET gpu = ? WHERE list_contains(?, run)", [self._gpu, self._described])
-        insert(self._connection, self._contents)
-        if outdated := self._stored_before.intersection(self._changed):
-            derive.forget(self._connection, sorted(outdated))
-        if self._changed:
-            derive.derive(self._connection, self._changed)
-        metadata_columns.refresh(self._connection)
-
-    def _restamp(self, parsed: Parsed) -> None:
-        """A file that was only touched or copied need not be read next time."""
-        for path, stamp in parsed.stamps.items():
-            if self._catalog.digest_of(path, stamp) is None:
-                self._connection.execute(
-                    "UPDATE _facts.files SET stamp = ? WHERE file = ? AND digest = ?",
-                    [stamp, stored_name(path), parsed.digests[path]],
-                )
-
-    def _append(self, table: str, rows: Sequence[tuple[Any, ...]], more: str = "") -> None:
-        if rows:
-            columns = [list(column) for column in zip(*rows, strict=True)]
-            unnests = ", ".join(["unnest(?)"] * len(columns))
-            self._connection.execute(f"INSERT INTO _facts.{table} SELECT {unnests}{more}", columns)
-
-
-def _known_gpu(connection: DuckDBPyConnection, name: str) -> str:
-    known = [gpu for (gpu,) in connection.execute("SELECT gpu FROM gpu_models").fetchall()]
-    for gpu in known:
-        if gpu.lower() == name.lower():
-            return str(gpu)
-    raise UsageError(f"--gpu {name} is not one of {', '.join(known)}; for others, use `perfdb ceilings --set`")
+def _tables_with(connection: DuckDBPyConnection, column: str) -> list[str]:
+    query = """
+        SELECT schema_name || '.' || table_name FROM duckdb_tables()
+        WHERE database_name = current_database() AND schema_name IN ('_facts', '_derived')
+    """
+    return [table for (table,) in connection.execute(query).fetchall() if column in connection.table(table).columns]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from perfdb.errors import BadProfile
 from perfdb.loaders import limits, text
+from perfdb.loaders.caliper.metadata import variables_in
 from perfdb.loaders.caliper.records import Attribute, Record, to_profile
 from perfdb.loaders.formats import Options
 from perfdb.loaders.profile import Profile
@@ -33,6 +34,7 @@ class _Definition(NamedTuple):
     attribute: Attribute
     is_number: bool
     properties: int
+    is_adiak: bool
 
 
 def read(path: Path, options: Options) -> Profile:
@@ -45,7 +47,7 @@ def read(path: Path, options: Options) -> Profile:
                 raise BadProfile(f"is cut short or damaged at line {number}; collect it again") from error
     if not stream.ended and any(record.path or record.apis for record in stream.records):
         raise BadProfile("is cut short: it lacks the globals that Caliper writes last; collect it again")
-    return to_profile(stream.records, stream.globals)
+    return to_profile(stream.records, stream.globals, stream.variables)
 
 
 def _fields(line: str) -> dict[str, list[str]]:
@@ -67,6 +69,7 @@ class _Stream:
         self._last_node: int | None = None
         self.records: list[Record] = []
         self.globals: dict[str, str] = {}
+        self.variables: set[str] = set()
         self.ended = False
 
     def feed(self, fields: dict[str, list[str]]) -> None:
@@ -77,7 +80,12 @@ class _Stream:
         elif kind == "ctx":
             self.records.append(self._record(fields))
         elif kind == "globals":
-            self.globals |= {definition.attribute.name: data for definition, data in self._entries(fields)}
+            self.globals |= {known.attribute.name: data for known, data in self._entries(fields)}
+            for reference in fields.get("ref", []):
+                chain = (known for known, _ in self._entries({"ref": [reference]}))
+                self.variables.update(
+                    variables_in((k.attribute.name, not k.is_number and not k.is_adiak) for k in chain)
+                )
             # A node is written just before the record that needs it, so a whole line uses the last one.
             used = {int(node_id) for node_id in fields.get("ref", []) + fields.get("attr", [])}
             self.ended = self._last_node is None or self._last_node in used
@@ -117,7 +125,7 @@ class _Stream:
                 adds_up=bool(properties & _AGGREGATABLE) or "class.aggregatable" in facts,
             )
             is_number = facts["cali.attribute.type"] in ("int", "uint", "double")
-            self._definitions[node_id] = _Definition(attribute, is_number, properties)
+            self._definitions[node_id] = _Definition(attribute, is_number, properties, "adiak.type" in facts)
         return self._definitions[node_id]
 
     def _entries(self, fields: dict[str, list[str]]) -> Iterator[tuple[_Definition, str]]:
@@ -131,7 +139,7 @@ class _Stream:
         record = Record()
         path: list[str] = []
         apis: list[str] = []
-        for (attribute, is_number, properties), data in self._entries(fields):
+        for (attribute, is_number, properties, _), data in self._entries(fields):
             if properties & _NESTED and not attribute.hidden:
                 (apis if attribute.name in _API_ATTRIBUTES else path).append(data)
                 limits.check_nesting(len(path) + len(apis))

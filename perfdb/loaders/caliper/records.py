@@ -2,20 +2,21 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from perfdb.errors import BadProfile
 from perfdb.loaders import shapes, spelling
+from perfdb.loaders.caliper.metadata import describe
 from perfdb.loaders.profile import Builder, Profile
 from perfdb.loaders.shapes import Names
 
 _TIME = re.compile(
     r"(?P<operations>(?:\w+#)*)"
-    r"(?:(?P<gpu>cupti\.activity\.duration)|cupti\.host\.duration|time\.duration(?:\.ns)?)"
+    r"(?:(?P<gpu>\w+\.activity\.duration)|\w+\.host\.duration|time\.duration(?:\.ns)?)"
 )
-# The JSON formats give only the aliases.
+# Releases rename the attributes but keep their aliases, which are also all that the JSON formats give.
 _ALIASES = {
     "time": "scale#time.duration",
     "time (gpu)": "scale#cupti.activity.duration",
@@ -25,9 +26,9 @@ _ALIASES = {
     "Avg time/rank": "avg#inclusive#time.duration",
     "Max time/rank": "max#inclusive#time.duration",
 }
+_COUNT = re.compile(r"count|instances|(sum#)+\w+\.activity\.count")
 _SECONDS = {"sec": 1.0, "s": 1.0, "msec": 1e-3, "usec": 1e-6, "nsec": 1e-9, "ns": 1e-9}
 _BOOKKEEPING = re.compile(r"mpi\.rank|.*aggregate\.slot|Node order|cali\..*|time\.offset.*|cupti\.\w+ID")
-_ENVIRONMENT = re.compile(r"env([._].*|iron.*)?", re.IGNORECASE)
 # Caliper can time the record without a path from the epoch. No program runs for three years.
 _IMPOSSIBLE_SECONDS = 1e8
 
@@ -48,7 +49,7 @@ class Record:
     numbers: dict[Attribute, float] = field(default_factory=dict)
 
 
-def to_profile(records: list[Record], global_values: Mapping[str, Any]) -> Profile:
+def to_profile(records: list[Record], global_values: Mapping[str, Any], variables: set[str] | None = None) -> Profile:
     # A Spot file's other channels sample the same time again.
     records = [r for r in records if r.labels.get("spot.channel", "regionprofile") == "regionprofile"]
     if not any(record.path or record.apis or "cupti.kernel.name" in record.labels for record in records):
@@ -57,8 +58,7 @@ def to_profile(records: list[Record], global_values: Mapping[str, Any]) -> Profi
             "collect it with CALI_CONFIG=cuda-activity-profile"
         )
     builder = Builder()
-    for key, value in _without_environment(global_values):
-        builder.metadata(key, value)
+    describe(global_values, variables, builder)
     attributes = list(dict.fromkeys(attribute for record in records for attribute in record.numbers))
     times = _time_columns(attributes, records)
     # Without a rank, the records of an MPI run stand for all ranks together.
@@ -78,14 +78,6 @@ def to_profile(records: list[Record], global_values: Mapping[str, Any]) -> Profi
     return builder.finish()
 
 
-def _without_environment(global_values: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Caliper's env service records variables under their own names, beside its env.* keys."""
-    has_environment = any(_ENVIRONMENT.fullmatch(key) for key in global_values)
-    for key, value in global_values.items():
-        if not _ENVIRONMENT.fullmatch(key) and not (has_environment and key.isupper()):
-            yield key, value
-
-
 def _rank(value: object, default: int | None) -> int | None:
     text = str(value).removesuffix(".0")
     return int(text) if text.isascii() and text.isdigit() and len(text) < 9 else default
@@ -101,7 +93,8 @@ def _tree_record(builder: Builder, position: int, record: Record, rank: int | No
         activity, name_id = "memory", builder.text(kind)
     if activity:
         # A trace has a record per activity; a profile has sums, and rarely a count.
-        calls = _rank(numbers.get("count"), 1 if "cupti.activity.start" in numbers else None)
+        count = next((value for name, value in numbers.items() if _COUNT.fullmatch(name)), None)
+        calls = _rank(count, 1 if "cupti.activity.start" in numbers else None)
     rank = _rank(record.labels.get("mpi.rank", numbers.get("mpi.rank")), rank)
     return shapes.TreeRecords(position, builder.path(record.path, record.apis), rank, activity, name_id, calls)
 
@@ -121,7 +114,8 @@ def _time_columns(attributes: list[Attribute], records: list[Record]) -> dict[At
 
 
 def _time_column(attribute: Attribute) -> str | None:
-    found = _TIME.fullmatch(_ALIASES.get(attribute.name, attribute.name))
+    declared = _ALIASES.get((attribute.alias or attribute.name).strip(), "")
+    found = _TIME.fullmatch(attribute.name) or _TIME.fullmatch(declared)
     if not found:
         return None
     device = "gpu" if found["gpu"] else "cpu"
@@ -141,9 +135,9 @@ def _to_seconds(attribute: Attribute, records: list[Record]) -> float:
     name = attribute.name
     if attribute.unit in _SECONDS and not attribute.hidden:
         return _SECONDS[attribute.unit]
-    if "scale#" in name or name in _ALIASES:
+    if "scale#" in name or name in _ALIASES or not _TIME.fullmatch(name):
         return 1.0
-    if name.endswith(".ns") or "cupti." in name:
+    if "time.duration" not in name or name.endswith(".ns"):
         return 1e-9
     # Old versions counted whole microseconds under the name that later ones use for seconds.
     totals = (v for r in records for a, v in r.numbers.items() if "time.duration" in a.name and "avg#" not in a.name)

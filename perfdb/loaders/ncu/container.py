@@ -19,7 +19,7 @@ _VERSION = 7
 
 
 class CutShort(BadProfile):
-    def __init__(self) -> None:
+    def __init__(self, *_: object) -> None:  # unpickling passes the message
         super().__init__(
             "ends in the middle of a block, as after a killed job; add --partial to load the launches that are whole"
         )

@@ -34,9 +34,13 @@ def read(path: Path, options: Options) -> Profile:
     start, delimiter = tables.find_header(lines, "Kernel Name")
     quoted = lines[start].lstrip().startswith('"')
     body = [_data_line(line, quoted) for line in lines[start:]]
-    if options.partial and quoted and not body[-1].endswith(('"', delimiter)):
-        body.pop()
-    return to_profile(list(_launches(tables.rows(body, delimiter, start))), options)
+    # ncu ends each line. An editor may drop the last ending, but leaves no row shorter than all the others.
+    *earlier, last = body
+    fewest = min((line.count(f'"{delimiter}"') for line in earlier if line), default=0)
+    was_cut = quoted and bool(last) and (last.count(f'"{delimiter}"') < fewest or last[-1] not in ('"', delimiter))
+    return to_profile(
+        list(_launches(tables.rows(body[: len(body) - was_cut], delimiter, start))), options, was_cut=was_cut
+    )
 
 
 def _data_line(line: str, quoted: bool) -> str:

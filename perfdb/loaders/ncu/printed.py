@@ -47,16 +47,20 @@ def whole_number(text: str) -> int | None:
     return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 18 else None
 
 
-def to_profile(launches: list[PrintedLaunch], options: Options) -> Profile:
-    warnings = _drop_cut_launch(launches, options)
+def to_profile(launches: list[PrintedLaunch], options: Options, *, was_cut: bool) -> Profile:
+    """`was_cut` says that a line had to be left off the end."""
+    if was_cut and not options.partial:
+        raise BadProfile("is cut short; add --partial to load the launches that are whole")
+    is_cut = _drop_cut_launch(launches, options)
     limits.check(sum(launch.invocations or 1 for launch in launches), limits.LAUNCHES, "launches")
     values = sum((launch.invocations or 1) * len(launch.values) for launch in launches)
     limits.check(values, limits.VALUES // 10, "printed values", "load the report itself")
     converter = _Converter(Numbers(_printed_values(launches)), options)
     for launch in launches:
         converter.add(launch)
+    if is_cut or was_cut:
+        converter.builder.issue("cut_short", f"is cut short; loaded its {len(launches):,} whole launches")
     profile = converter.finish()
-    profile.warnings += warnings
     profile.complete = False if options.partial else None
     return profile
 
@@ -66,26 +70,26 @@ def _printed_values(launches: list[PrintedLaunch]) -> Iterator[str]:
         yield from (text for _, text in launch.values.values())
 
 
-def _drop_cut_launch(launches: list[PrintedLaunch], options: Options) -> list[str]:
+def _drop_cut_launch(launches: list[PrintedLaunch], options: Options) -> bool:
     """A file cut between lines shows only in its last launch, whose metrics stop early."""
     if not any(launch.values for launch in launches):
         raise BadProfile("holds no launch with metrics; check that ncu finished, and export it again")
     *others, last = (list(launch.values) for launch in launches)
     if not others or last in others or not any(names[: len(last)] == last for names in others):
-        return []
+        return False
     if not options.partial:
         raise BadProfile(
             f"is cut short: the launch at line {launches[-1].line} lacks its last metrics; "
             "add --partial to load the launches that are whole"
         )
     launches.pop()
-    return [f"is cut short; loaded its {len(launches):,} whole launches"]
+    return True
 
 
 class _Converter:
     def __init__(self, numbers: Numbers, options: Options) -> None:
-        self._builder = Builder()
-        self._stacks = Stacks(self._builder)
+        self.builder = Builder()
+        self._stacks = Stacks(self.builder)
         self._numbers = numbers
         self._options = options
         self._series: dict[str, Series] = {}
@@ -93,7 +97,7 @@ class _Converter:
         self._count = 0
 
     def add(self, launch: PrintedLaunch) -> None:
-        builder = self._builder
+        builder = self.builder
         if any("\ufffd" in name for name in (launch.name, *(r.name for r in launch.ranges))):
             raise BadProfile(f"has a name at line {launch.line} that is not UTF-8; save the file as UTF-8")
         ordinals = range(self._count, self._count + (launch.invocations or 1))
@@ -130,9 +134,9 @@ class _Converter:
 
     def finish(self) -> Profile:
         for program in self._programs:
-            self._builder.metadata("program", program)
-        self._builder.profile.series += self._series.values()
-        return self._builder.finish()
+            self.builder.metadata("program", program)
+        self.builder.profile.series += self._series.values()
+        return self.builder.finish()
 
     def _value(self, launch: PrintedLaunch, metric: str, unit: str, text: str) -> Scalar:
         value = self._numbers.read(text)
@@ -148,10 +152,10 @@ class _Converter:
 
     def _store(self, metric: str, unit: str, ordinals: range, value: Scalar) -> None:
         if metric not in self._series:
-            metric_id = self._builder.metric(metric, labels.base_unit(unit)[0] or None)
+            metric_id = self.builder.metric(metric, labels.base_unit(unit)[0] or None)
             self._series[metric] = Series(metric_id, array("i"))
         self._series[metric].ordinals.extend(ordinals)
-        self._series[metric].repeat(value, len(ordinals), self._builder)
+        self._series[metric].repeat(value, len(ordinals), self.builder)
 
 
 def _size(launch: PrintedLaunch, dimensions: str, metric: str) -> int | None:

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from perfdb.errors import BadProfile
+from perfdb.errors import BadProfile, EmptyProfile
 from perfdb.loaders import limits, shapes, spelling
 from perfdb.loaders.formats import Options, Part
 from perfdb.loaders.ncu.container import Container, CutShort, open_report
@@ -140,7 +140,7 @@ class _Reader:
         devices = self._values.device_keys
         launches = [(*r[:4], devices.get(r.ordinal), *r[5:]) for r in self._launches if r[0] not in unnamed]
         if not launches and not self._span:
-            raise BadProfile("holds no whole launch; check that the program launches kernels under ncu")
+            raise EmptyProfile("holds no whole launch; check that the program launches kernels under ncu")
         builder.add_rows(shapes.Launches, launches)
         builder.add_rows(shapes.RuleMessages, self._rule_messages)
         describe_session(self._session, builder)
@@ -151,7 +151,7 @@ class _Reader:
         if self._is_partial:  # even where it ends between two blocks
             builder.profile.complete = False
         if self.cut_short:
-            builder.profile.warnings.append(f"is cut short; loaded its {len(launches):,} whole launches")
+            builder.issue("cut_short", f"is cut short; loaded its {len(launches):,} whole launches")
         return builder.finish()
 
 

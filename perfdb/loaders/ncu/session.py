@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from perfdb.loaders import command_line
 from perfdb.loaders.ncu.messages import string
 from perfdb.loaders.ncu.options import HARMLESS, KNOWN, SAMPLING, spelled_out
 from perfdb.loaders.profile import Builder
@@ -23,16 +24,18 @@ def describe_session(session: Any, builder: Builder) -> None:
             builder.metadata("cuda.version", string(version.version))
     builder.metadata("ncu.host", string(session.target.host))
     builder.metadata("ncu.created", session.created or None)
-    options = _options(string(session.command_line))
-    if options is not None:
+    options, command = _split(string(session.command_line))
+    if command:
         _describe_options(options, builder)
+        for argument in command_line.settings(command[1:]):
+            builder.add(argument)
     elif session.HasField("settings"):
         _describe_settings(session.settings, builder)
 
 
-def _options(command_line: str) -> dict[str, str | None] | None:
-    """ncu's own options, up to the program, whose arguments may hold secrets. None if no program follows."""
-    arguments = re.sub(r'^"[^"]*"|^.*?\bncu(\.exe)?(?=\s|$)|^\S+', "", command_line, count=1)
+def _split(line: str) -> tuple[dict[str, str | None], list[str]]:
+    """ncu's own options, and the program with its arguments."""
+    arguments = re.sub(r'^"[^"]*"|^.*?\bncu(\.exe)?(?=\s|$)|^\S+', "", line, count=1)
     # ncu records an argument that has spaces in double quotes.
     words = (word.replace('"', "") for word in re.findall(r'(?:"[^"]*"|\S)+', arguments))
     options: dict[str, str | None] = {}
@@ -40,10 +43,10 @@ def _options(command_line: str) -> dict[str, str | None] | None:
     for name, value in spelled_out(words):
         if name == "--" or not name.startswith(("-", "@")):
             # After an unknown option, this word could be its value, and more options could follow.
-            return options if may_take_a_value else _DEFAULTS | options
+            return (options, [name]) if may_take_a_value else (_DEFAULTS | options, [name, *words])
         options[name] = value
         may_take_a_value = name not in KNOWN and "=" not in name
-    return None
+    return options, []
 
 
 def _describe_options(options: dict[str, str | None], builder: Builder) -> None:

@@ -24,12 +24,15 @@ _RULER = re.compile(r" *-+( -+){2,}")
 
 def read(path: Path, options: Options) -> Profile:
     page = _Page()
-    for number, line in enumerate(text.lines(text.read_text(path)), 1):
+    *lines, unended = text.lines(text.read_text(path))
+    for number, line in enumerate(lines, 1):
         page.feed(number, line.rstrip())
-    if page.in_table and not options.partial:
-        raise BadProfile("is cut short inside a table; add --partial to load the launches that are whole")
+    was_cut = page.is_cut_in(unended)
+    if not was_cut:
+        page.feed(len(lines) + 1, unended.rstrip())
+    was_cut |= page.in_table
     page.end_table()
-    return to_profile(page.launches, options)
+    return to_profile(page.launches, options, was_cut=was_cut)
 
 
 class _Page:
@@ -72,6 +75,12 @@ class _Page:
             scope = "local" if rule[2] else "global" if rule[3] else ""
             self.launches[-1].add_rule(self._section, rule[1], rule[4].strip(), rule[3] or "", scope)
             self._continue = self._rule_line
+
+    def is_cut_in(self, line: str) -> bool:
+        """Whether a last line without an ending is part of a longer one. Values reach their table's right edge."""
+        if self._continue == self._table_line:
+            return bool(line) and len(line.rstrip()) < self._columns[-1].stop
+        return line.startswith("  ") and self._continue != self._rule_line and not _RULE.fullmatch(line.lstrip())
 
     def _start_launch(self, number: int, content: str) -> bool:
         facts = dict(_KERNEL_FACT.findall(content[-200:]))

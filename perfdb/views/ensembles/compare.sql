@@ -1,12 +1,8 @@
 -- One row per region (its own time, without the regions inside) or, with `by_kernel`, per kernel and copy in it.
 -- `a` and `b` are as in `selected_runs`; a side of several runs gives means. `clock` is `calltree`, `ncu` or `cpu`:
--- by default the first of these that every run has.
-CREATE MACRO compare(a, b, by_kernel := FALSE, clock := NULL, threshold_pct := 5, floor_us := 1) AS TABLE
-WITH sides AS MATERIALIZED (
-    SELECT run, 'a' AS side FROM selected_runs(a)
-    UNION ALL
-    SELECT run, 'b' AS side FROM selected_runs(b)
-),
+-- by default the first of these that every run has. `scope` keeps the regions that `in_region` matches.
+CREATE MACRO compare(a, b, by_kernel := FALSE, clock := NULL, threshold_pct := 5, floor_us := 1, scope := NULL) AS TABLE
+WITH work AS MATERIALIZED (FROM _derived.aligned_work(a, b, clock, scope)),
 
 found AS (
     SELECT run, path, signature, list(finding) AS findings
@@ -15,97 +11,73 @@ found AS (
     GROUP BY ALL
 ),
 
-items AS MATERIALIZED (
-    SELECT sides.side, comparable.*, found.findings
-    FROM _derived.comparable
-    INNER JOIN sides USING (run)
+counted AS (
+    SELECT
+        run,
+        path AS recorded_path,
+        name_id,
+        kernel,
+        found.findings,
+        -- What the rules of `findings` could not look at.
+        CASE WHEN profiled_launches > 0 THEN [
+            sm_busy_ns IS NULL, global_requests IS NULL, bank_conflicts IS NULL, l1_local_transactions IS NULL,
+            active_instructions IS NULL, atomic_busy_ns IS NULL, occupied_ns IS NULL, fp64_busy_ns IS NULL
+        ]::VARCHAR END AS blind_spots,
+        nullif(profiled_launches, 0) AS profiled_launches,
+        CASE WHEN NOT sampled AND other_execution = 0 THEN profiled_launches END AS whole_launches,
+        COLUMNS('^(warp_instructions|(l1|l2|dram)_transactions)$') / CASE WHEN other_execution = 0 THEN 1 END
+    FROM _derived.kernel_sums
     LEFT JOIN found USING (run, path, signature)
-    WHERE _derived.may_be_selected(comparable.run, a) OR _derived.may_be_selected(comparable.run, b)
+    WHERE _derived.may_be_selected(run, a) OR _derived.may_be_selected(run, b)
 ),
 
-setting AS (
+over_ranks AS (
     SELECT
-        coalesce(clock::VARCHAR, CASE
-            WHEN bool_and(has_calltree) THEN 'calltree'
-            WHEN bool_and(has_ncu) THEN 'ncu'
-            WHEN NOT bool_or(has_calltree OR has_ncu) THEN 'cpu'
-        END) AS used_clock,
-        -- A sample's sums are no totals, but its means compare.
-        coalesce(bool_or(is_sampled), FALSE) AS per_launch
-    FROM (
-        SELECT
-            count(calltree_ns) > 0 AS has_calltree,
-            count(ncu_ns) > 0 AS has_ncu,
-            bool_or(sampled AND profiled_launches > 0) AS is_sampled
-        FROM items
-        GROUP BY run
-    )
-),
-
--- ncu leaves out namespaces when it prints a name, so a kernel takes the fuller scopes that only other runs have.
-spelled AS (
-    SELECT
-        *,
-        list_filter(
-            _derived.only_in(list_distinct(list(scopes) OVER alike), list(scopes) OVER alike_in_run),
-            lambda fuller: len(scopes) > 0 AND _derived.is_subsequence(scopes, fuller)
-        ) AS fuller_scopes,
-        hash(spelling_id, CASE WHEN len(fuller_scopes) = 1 THEN fuller_scopes[1] ELSE scopes END) AS kernel_id
-    FROM items
-    WINDOW alike AS (PARTITION BY path, spelling_id), alike_in_run AS (PARTITION BY path, spelling_id, run)
-),
-
-measured AS (
-    SELECT
-        spelled.*,
-        setting.*,
-        CASE WHEN by_kernel THEN kernel_id END AS item,
-        CASE WHEN per_launch THEN nullif(profiled_launches, 0) ELSE 1 END AS divisor,
-        CASE used_clock WHEN 'calltree' THEN calltree_ns WHEN 'ncu' THEN ncu_ns / divisor WHEN 'cpu' THEN cpu_ns END
-            AS time_ns,
-        CASE
-            WHEN used_clock = 'ncu' THEN profiled_launches / divisor
-            ELSE coalesce(calltree_launches, CASE WHEN NOT sampled THEN profiled_launches END)
-        END AS timed_launches
-    FROM spelled, setting
-    WHERE CASE used_clock WHEN 'cpu' THEN kind = 'cpu' WHEN 'ncu' THEN kind = 'kernel' ELSE kind != 'cpu' END
+        side, run, recorded_path, own_path, path, kind, name_id, kernel_id, signature, any_sampled, per_launch,
+        work.clock AS used_clock, _derived.total(COLUMNS('^(time_ns|launches)$'))
+    FROM work
+    GROUP BY ALL
 ),
 
 by_run AS (
     SELECT
         side,
         run,
-        path,
-        item,
+        CASE WHEN by_kernel THEN over_ranks.path ELSE own_path END AS row_path,
+        CASE WHEN by_kernel THEN kernel_id END AS item,
         used_clock,
         per_launch,
-        list(kernel) FILTER (kind = 'kernel' OR by_kernel) AS kernels,
+        list(coalesce(kernel, signature)) FILTER (kind = 'kernel' OR by_kernel) AS kernels,
         max(signature) FILTER (by_kernel) AS signature,
         list(kernel_id) FILTER (kind = 'kernel') AS kernel_ids,
+        list(recorded_path) AS paths,
         flatten(list(findings)) AS findings,
-        list(blind_spots) FILTER (profiled_launches > 0) AS blind_spots,
-        -- A call tree's time is whole without the launches that found no place in it.
-        _derived.total(time_ns, count_in := used_clock != 'calltree' OR time_ns IS NOT NULL) AS time_ns,
+        list(blind_spots) AS blind_spots,
+        _derived.total(time_ns) AS time_ns,
         coalesce(sum(time_ns) FILTER (kind = 'copy'), 0) AS copy_ns,
-        _derived.total(CASE WHEN kind = 'kernel' THEN timed_launches END, count_in := kind = 'kernel') AS launches,
-        sum(coalesce(nullif(timed_launches, 0), 1)) AS floor_count,
-        _derived.total(COLUMNS('^(warp_instructions|\w+_transactions)$') / divisor, count_in := kind = 'kernel')
-    FROM measured
+        _derived.total(CASE WHEN kind = 'kernel' THEN coalesce(launches, whole_launches) END, kind = 'kernel')
+            AS launches,
+        _derived.total(
+            COLUMNS('^(warp_instructions|\w+_transactions)$') / CASE WHEN any_sampled THEN profiled_launches ELSE 1 END,
+            count_in := kind = 'kernel'
+        )
+    FROM over_ranks
+    LEFT JOIN counted USING (run, recorded_path, name_id)
     GROUP BY ALL
 ),
 
 by_side AS (
     SELECT
         side,
-        path,
+        row_path AS path,
         item,
         used_clock,
         per_launch,
         count(*) AS runs,
         stddev_samp(time_ns) AS std_ns,
         max(signature) AS signature,
-        list_sort(list_distinct(flatten(list(COLUMNS('^(kernels|kernel_ids|findings|blind_spots)$'))))),
-        avg(COLUMNS('^(time_ns|copy_ns|launches|floor_count|warp_instructions|\w+_transactions)$'))
+        list_sort(list_distinct(flatten(list(COLUMNS('^(kernels|kernel_ids|paths|findings|blind_spots)$'))))),
+        avg(COLUMNS('^(time_ns|copy_ns|launches|warp_instructions|\w+_transactions)$'))
     FROM by_run
     GROUP BY ALL
 ),
@@ -121,24 +93,53 @@ paired AS (
         count(*) FILTER (len(findings) > 0) = 2 AND count(DISTINCT blind_spots) = 1 AS same_rules
     FROM by_side
     GROUP BY ALL
+),
+
+-- A region changed by as much as its kernels did, each beyond its own noise. Kernels that moved take their time along.
+judged AS (
+    SELECT
+        path,
+        CASE WHEN by_kernel THEN kernel_id END AS item,
+        CASE
+            WHEN bool_and(change = 'added') THEN 'added'
+            WHEN bool_and(change = 'missing') THEN 'missing'
+            WHEN bool_or(change = 'unknown') THEN 'unknown'
+            ELSE _derived.change(
+                sum(was.time_ns),
+                sum(now.time_ns),
+                abs(coalesce(sum(change_ns) FILTER (change IN ('slower', 'faster', 'same') AND abs(change_ns) <= noise_ns), 0))
+                + 1000 * floor_us * bool_or(change IN ('added', 'missing'))::INTEGER,
+                threshold_pct
+            )
+        END AS verdict
+    FROM _derived.kernel_changes('work', threshold_pct, floor_us)
+    GROUP BY ALL
+),
+
+inclusive AS (
+    SELECT
+        above AS path,
+        sum(time_ns / side_runs) FILTER (side = 'a') AS a_ns,
+        sum(time_ns / side_runs) FILTER (side = 'b') AS b_ns
+    FROM (SELECT *, unnest(_derived.prefixes(own_path)) AS above FROM work WHERE NOT by_kernel)
+    GROUP BY above
 )
 
 SELECT
-    path,
-    _derived.region_of(path) AS region,
+    paired.path,
+    _derived.region_of(paired.path) AS region,
     -- kernel: The kernel's short name; for a region, those of its kernels in B.
     array_to_string(coalesce(now.kernels, was.kernels), ', ') AS kernel,
     coalesce(now.signature, was.signature) AS signature,
-    -- change: `slower` or `faster` (by more than the threshold and the floor), `same`, `added`, `missing` or `unknown`.
+    -- change: `slower` or `faster` (beyond threshold and noise), `same`, `moved`, `added`, `missing` or `unknown`.
     CASE
-        WHEN was IS NULL THEN 'added'
-        WHEN now IS NULL THEN 'missing'
-        WHEN was.time_ns + now.time_ns IS NULL THEN 'unknown'
-        WHEN abs(now.time_ns - was.time_ns) <= 1000 * floor_us * greatest(was.floor_count, now.floor_count) THEN 'same'
-        WHEN now.time_ns > was.time_ns * (1 + threshold_pct / 100) THEN 'slower'
-        WHEN was.time_ns > now.time_ns * (1 + threshold_pct / 100) THEN 'faster'
+        WHEN coalesce(judged.verdict, 'same') != 'same' THEN judged.verdict
+        WHEN was IS NULL OR now IS NULL OR judged.verdict IS NULL THEN 'moved'
         ELSE 'same'
     END AS change,
+    -- a_region: Where it is in A, if that is another region or several.
+    CASE WHEN was.paths != [paired.path] THEN _derived.some_of(list_transform(was.paths, lambda p: _derived.place_of(p))) END
+        AS a_region,
     -- a_time_s: The time in A.
     was.time_ns / 1e9 AS a_time_s,
     -- b_time_s: The time in B.
@@ -147,6 +148,10 @@ SELECT
     _derived.ratio(was.time_ns, now.time_ns) AS speedup,
     -- time_ratio: B's time over A's: its cost.
     _derived.ratio(now.time_ns, was.time_ns) AS time_ratio,
+    -- a_inclusive_s: A region's time in A with the regions inside it.
+    inclusive.a_ns / 1e9 AS a_inclusive_s,
+    -- b_inclusive_s: The same for B.
+    inclusive.b_ns / 1e9 AS b_inclusive_s,
     -- copy_change_s: The part of the change in time that is in copies and memsets.
     (now.copy_ns - was.copy_ns) / 1e9 AS copy_change_s,
     -- a_std_s: The standard deviation over A's runs.
@@ -182,5 +187,7 @@ SELECT
     -- clock: The clock of both times; NULL if the runs have none in common.
     used_clock AS clock,
     -- basis: `total`, or `per launch` where Nsight Compute's times are of a sample.
-    CASE WHEN per_launch AND used_clock = 'ncu' THEN 'per launch' ELSE 'total' END AS basis
-FROM paired;
+    CASE WHEN per_launch THEN 'per launch' ELSE 'total' END AS basis
+FROM paired
+LEFT JOIN judged ON paired.path = judged.path AND paired.item IS NOT DISTINCT FROM judged.item
+LEFT JOIN inclusive ON paired.path = inclusive.path;

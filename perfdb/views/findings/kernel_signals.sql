@@ -8,17 +8,17 @@ WITH counts AS (
         'ideal_global_transactions', 'bank_conflicts', 'atomic_transactions', 'fp64_flops', 'fp32_flops',
         'l1_busy_ns', 'l2_busy_ns', 'dram_busy_ns', 'fp64_busy_ns', 'fp32_busy_ns', 'tensor_busy_ns',
         'integer_busy_ns', 'special_busy_ns', 'load_store_busy_ns', 'atomic_busy_ns', 'occupied_ns', 'occupiable_ns',
-        'grid_size_ns', 'waves_ns', 'tail_ns', 'register_limited', 'shared_limited', 'roof'
+        'grid_size_ns', 'waves_ns', 'tail_ns', 'register_limited', 'shared_limited', 'roof', 'other_execution'
     ]) AS model
     LEFT JOIN _derived.devices ON model.run = devices.run AND model.device IS NOT DISTINCT FROM devices.device
 )
 
 SELECT
     COLUMNS(lambda name: list_contains(_derived.kernel_columns(), name)),
-    -- run_time_ns: Its time in the run: the call tree's if there is one, else that of its profiled launches.
-    coalesce(calltree_gpu_time_s * 1e9, duration_ns) AS run_time_ns,
+    -- run_time_ns: Its time in the run: the call tree's if that is of the same work, else that of its profiled launches.
+    coalesce(CASE WHEN other_execution = 0 THEN calltree_gpu_time_s * 1e9 END, duration_ns) AS run_time_ns,
     -- clock: Whose time that is: `calltree` or `ncu`.
-    CASE WHEN calltree_gpu_time_s IS NULL THEN 'ncu' ELSE 'calltree' END AS clock,
+    CASE WHEN calltree_gpu_time_s IS NULL OR other_execution > 0 THEN 'ncu' ELSE 'calltree' END AS clock,
     -- sm_throughput_pct: Nsight Compute's figure for the busiest unit of the SM.
     sm_throughput_pct,
     -- memory_throughput_pct: Its figure for the busiest unit of the memory system.

@@ -33,30 +33,6 @@ timed AS (
     GROUP BY ALL
 ),
 
--- Looks at one rank have equal counts, so one that is known to be complete vouches for the others.
-lanes AS (
-    SELECT run, lane, max(complete) AS complete FROM loading WHERE role = 'report' GROUP BY ALL
-),
-
--- A job that is killed between two launches leaves a report that looks whole. It shows in the time: under
--- Nsight Compute kernels run slower, if anything, and never twice as fast.
-too_short AS (
-    SELECT run FROM profiled INNER JOIN timed USING (run, path, name_id)
-    GROUP BY run
-    HAVING sum(profiled.duration_ns) < 1e9 * sum(timed.calltree_gpu_time_s) / 2
-),
-
-reports AS (
-    SELECT
-        run,
-        CASE
-            WHEN NOT bool_and(complete) OR run IN (SELECT too_short.run FROM too_short) THEN FALSE
-            WHEN count(complete) = count(*) THEN TRUE
-        END AS complete
-    FROM lanes
-    GROUP BY run
-),
-
 processes AS (
     SELECT run, count(DISTINCT [file_id, process_id]) AS in_reports FROM run_launches GROUP BY ALL
 ),
@@ -82,8 +58,10 @@ SELECT
             NOT reports.complete OR coalesce(processes.in_reports < ranks.in_tree, FALSE)
         )
     END AS sampled,
+    CASE WHEN profiled.run IS NOT NULL THEN coalesce(disagreements.sign != 'counts', FALSE)::DOUBLE END AS other_execution,
     -- The call tree's time, where it is that of the very launches that were counted.
     CASE
+        WHEN disagreements.sign IS NOT NULL THEN NULL
         WHEN coalesce(
             profiled.profiled_launches = timed.calltree_launches,
             reports.complete AND processes.in_reports = ranks.in_tree
@@ -97,7 +75,8 @@ SELECT
     profiled.* EXCLUDE (run, path, name_id, profiled_launches, is_loosely_placed)
 FROM profiled
 FULL JOIN timed USING (run, path, name_id)
-LEFT JOIN reports USING (run)
+LEFT JOIN disagreements USING (run, path, name_id)
+LEFT JOIN coverage AS reports USING (run)
 LEFT JOIN processes USING (run)
 LEFT JOIN ranks USING (run)
 ORDER BY run, timed.node_id, path, name_id

@@ -37,9 +37,12 @@ WITH totals AS (
         replace(activity, 'graph', 'kernel') AS activity,
         name_id,
         inferred,
+        grid_size,
+        block_size,
         min(coalesce(api_start_ns, start_ns)) AS position,
         count(*) AS calls,
-        sum(end_ns - start_ns) / 1e9 AS gpu_s
+        sum(end_ns - start_ns) / 1e9 AS gpu_s,
+        count(*) * var_samp(end_ns - start_ns) AS gpu_variance  -- among launches of one size, in ns squared
     FROM _derived.placed_activities
     SEMI JOIN loading USING (file_id)
     GROUP BY ALL

@@ -1,0 +1,19 @@
+CREATE TABLE _facts.issues (file_id BIGINT, issue VARCHAR, message VARCHAR);
+CREATE TABLE _facts.arguments (file_id BIGINT, argument VARCHAR, fingerprint INTEGER);
+
+-- A name that the user gave now means the newest run under it, and the first takes a number.
+CREATE TEMP TABLE new_names AS
+WITH families AS (
+    SELECT family, arg_max(run, run_number) AS newest
+    FROM _facts.runs
+    GROUP BY family
+    HAVING arg_max(is_named, run_number) AND newest != family
+        AND family || '~1' NOT IN (SELECT taken.run FROM _facts.runs AS taken)
+)
+SELECT unnest([newest, family]) AS old_name, unnest([family, family || '~1']) AS new_name FROM families;
+
+UPDATE _facts.runs SET run = new_name FROM new_names WHERE run = old_name;
+UPDATE _facts.files SET run = new_name FROM new_names WHERE run = old_name;
+UPDATE _facts.tags SET run = new_name FROM new_names WHERE run = old_name;
+UPDATE _facts.ceiling_overrides SET run = new_name FROM new_names WHERE run = old_name;
+DROP TABLE new_names;
