@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from perfdb.commands.tree import tree
     from perfdb.commands.trend import trend
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "PerfdbError",
     "ceilings",

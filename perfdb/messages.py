@@ -1,8 +1,9 @@
 """Text for people: on stderr, and harmless whatever a profile put into it."""
 
+import contextlib
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -13,7 +14,21 @@ def printable(text: str) -> str:
 
 
 def say(line: str) -> None:
-    print(printable(line), file=sys.stderr)
+    print("\r\x1b[K" * sys.stderr.isatty() + printable(line), file=sys.stderr)  # over a progress bar, if any
+
+
+@contextlib.contextmanager
+def progress(title: str, total: float = 1) -> Iterator[Callable[[float], object]]:
+    """Gives a function to call with each amount of work done. Long work shows a bar on a terminal."""
+    if not sys.stderr.isatty():  # importing tqdm would slow every batch job
+        yield lambda _: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(
+        desc=title, total=total, delay=1, leave=False, bar_format="{desc} {bar} {percentage:.0f}% {elapsed}"
+    ) as bar:
+        yield lambda amount: bar.update(min(amount, total - bar.n))
 
 
 def counted(number: int, noun: str) -> str:

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ParamSpec
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    import pandas
     from duckdb import DuckDBPyConnection
-
-P = ParamSpec("P")
 
 
 @dataclass
@@ -42,14 +38,11 @@ class Rows:
         return self.pick(*filled) if self.rows else self
 
 
-def as_frame(function: Callable[P, Rows]) -> Callable[P, pandas.DataFrame]:
-    """The Python API's form of a function whose rows the CLI prints."""
+@dataclass
+class Answer:
+    """What a command found: its rows, other rows that its text shows, notes for stderr, and why it should fail."""
 
-    @functools.wraps(function)
-    def framed(*args: P.args, **kwargs: P.kwargs) -> pandas.DataFrame:
-        import pandas
-
-        result = function(*args, **kwargs)
-        return pandas.DataFrame(result.rows, columns=result.columns)
-
-    return framed
+    rows: Rows
+    notes: list[str] = field(default_factory=list)
+    more: dict[str, Rows] = field(default_factory=dict)
+    failure: str | None = None

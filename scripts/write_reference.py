@@ -4,35 +4,38 @@ from pathlib import Path
 
 from typer.testing import CliRunner
 
-from perfdb.cli.app import app
-from perfdb.commands.describe import description_rows
-from perfdb.storage import database, definitions
+import perfdb
+from perfdb.cli.app import COMMANDS, build
+from perfdb.storage import database
 
 NOTICE = "Written by `scripts/write_reference.py`; edit the source, not this page."
 
 
 def commands_page() -> str:
     sections = [f"# Commands\n\n<!-- {NOTICE} -->\nExit status: 0 done, 1 bad input or a failed check, 2 bad usage.\n"]
-    for command in app.registered_commands:
-        name = command.callback.__name__
+    app = build()
+    for name in COMMANDS:
         shown = CliRunner().invoke(app, [name, "--help"], prog_name="perfdb", terminal_width=100).output
         sections.append(f"## {name}\n\n```text\n{shown}```\n")
     return "\n".join(sections)
 
 
 def views_page() -> str:
-    index = ", ".join(f"[`{one.name}`](#{one.name})" for one in definitions.public())
+    listed = [(name.partition("(")[0], name, text) for name, text in perfdb.describe().itertuples(index=False)]
+    index = ", ".join(f"[`{name}`](#{name})" for name, _, _ in listed)
     sections = [f"# Views and macros\n\n<!-- {NOTICE} -->\nUnits are in the names. Unknown is NULL.\n\n{index}\n"]
     with database.reading_empty() as connection:
-        ((empty,),) = connection.execute("SELECT path FROM duckdb_databases() WHERE NOT internal").fetchall()
-        for one in definitions.public():
-            rows = description_rows(one.name, db=empty).rows
-            if one.kind == "VIEW":
+        ((empty,),) = connection.execute(
+            "SELECT path FROM duckdb_databases() WHERE NOT internal AND path NOTNULL"
+        ).fetchall()
+        for name, call, description in listed:
+            rows = list(perfdb.describe(name, db=empty).itertuples(index=False))
+            if name == call:
                 head, table = "", "| Column | Type | Meaning |\n|---|---|---|\n"
             else:
-                head, table, rows = f"`{one.name}{one.parameters}`\n\n", "| Column | Meaning |\n|---|---|\n", rows[1:]
-            table += "".join(f"| `{name}` | {' | '.join(rest)} |\n" for name, *rest in rows)
-            sections.append(f"## {one.name}\n\n{head}{one.description}\n" + (f"\n{table}" if rows else ""))
+                head, table, rows = f"`{call}`\n\n", "| Column | Meaning |\n|---|---|\n", rows[1:]
+            table += "".join(f"| `{column}` | {' | '.join(rest)} |\n" for column, *rest in rows)
+            sections.append(f"## {name}\n\n{head}{description}\n" + (f"\n{table}" if rows else ""))
     return "\n".join(sections)
 
 

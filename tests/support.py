@@ -1,11 +1,14 @@
 """What the tests share: where the samples are, and short ways to load, query and run."""
 
+import contextlib
+import io
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import perfdb
+from perfdb.cli import run_command
 from perfdb.commands.sql import sql_rows
 
 ROOT = Path(__file__).parent.parent
@@ -49,10 +52,14 @@ class Database:
         return cli(command, "--db", self.path, *arguments, status=status, **options)
 
 
-def cli(*arguments, status=0, **options):
-    done = subprocess.run(
-        [*PERFDB, *map(str, arguments)], capture_output=True, encoding="utf-8", check=False, **options
-    )
+def cli(*arguments, status=0, **process):
+    """In this process, which spares a third of a second; in its own if it needs options of `subprocess.run`."""
+    words = list(map(str, arguments))
+    if process:
+        done = subprocess.run([*PERFDB, *words], capture_output=True, encoding="utf-8", check=False, **process)
+    else:
+        with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()) as err:
+            done = subprocess.CompletedProcess(words, run_command(words), out.getvalue(), err.getvalue())
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
     return done

@@ -7,7 +7,7 @@ from itertools import combinations
 import pytest
 
 import perfdb
-from perfdb.charts.geometry import Box, Dot, place_labels
+from perfdb.present.charts.geometry import Box, Dot, place_labels
 from tests import writers
 
 

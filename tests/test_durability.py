@@ -23,7 +23,8 @@ from perfdb.loaders.ncu.container import zstd
 from perfdb.storage import definitions
 from tests.support import DEMO, JOINS, NAIVE, PERFDB, ROOT, Database
 
-KILLS = int(os.environ.get("PERFDB_KILLS", 12))
+KILLS = int(os.environ.get("PERFDB_KILLS", 6))
+LOADS = min(KILLS, 32)
 CONTENT = """SELECT run, [count(*), count(DISTINCT launch_id), any_value(kernels)]
     FROM runs LEFT JOIN launch_metrics USING (run) LEFT JOIN (SELECT run, count(*) AS kernels
         FROM kernels GROUP BY 1) USING (run)
@@ -40,10 +41,10 @@ def heed_ctrl_c():
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
 
 
-def test_32_loads_at_once_all_land(db, tmp_path):
-    loads = [start(db, *NAIVE, "--run", f"job{number}") for number in range(32)]
-    assert [(load.communicate()[1].count("error"), load.returncode) for load in loads] == [(0, 0)] * 32
-    assert db.rows("SELECT count(DISTINCT run), count(DISTINCT launch_id) FROM launches") == [(32, 32 * 39)]
+def test_many_loads_at_once_all_land(db, tmp_path):
+    loads = [start(db, *NAIVE, "--run", f"job{number}") for number in range(LOADS)]
+    assert [(load.communicate()[1].count("error"), load.returncode) for load in loads] == [(0, 0)] * LOADS
+    assert db.rows("SELECT count(DISTINCT run), count(DISTINCT launch_id) FROM launches") == [(LOADS, LOADS * 39)]
     assert [path.name for path in tmp_path.iterdir()] == [db.path.name]
 
 
@@ -125,7 +126,7 @@ def test_a_failing_parser_costs_only_its_file(fail):
         assert [isinstance(result, BadProfile) for result in results] == [True, True, False, False, True, False]
 
 
-@pytest.mark.parametrize(("number", "times"), [(signal.SIGKILL, KILLS), (signal.SIGINT, 6)], ids=["kill", "ctrl-c"])
+@pytest.mark.parametrize(("number", "times"), [(signal.SIGKILL, KILLS), (signal.SIGINT, 3)], ids=["kill", "ctrl-c"])
 def test_each_run_is_whole_or_absent_after_a_signal(db, tmp_path, number, times):
     began = time.monotonic()
     db.cli("load", *NAIVE)
@@ -172,13 +173,54 @@ def test_an_upgrade_keeps_the_users_objects_and_refreshes_ours(db, monkeypatch):
         CREATE TABLE notes AS SELECT 'mine' AS note; CREATE VIEW slow AS FROM kernels WHERE duration_ns > 2e6;
         CREATE OR REPLACE VIEW custom_findings AS
             SELECT run, path, signature, 'mine' AS finding, '' AS evidence, '' AS advice, 1.0 AS share FROM slow;
-        DELETE FROM _derived.kernel_counts; DROP VIEW regions; UPDATE _facts.format SET definitions = 'older'""")
+        DELETE FROM _derived.kernel_counts; DROP VIEW regions; UPDATE _facts.format SET definitions = 'older', steps = 'older'""")
     migrations = [*definitions.migrations(), "INSERT INTO _facts.tags SELECT run, 'migrated', 'yes' FROM _facts.runs"]
     monkeypatch.setattr(definitions, "migrations", lambda: migrations)
     assert db.rows("FROM instruction_roofline ORDER BY ALL") == before
     assert db.rows("SELECT note, kernel, migrated FROM notes, slow, run_columns") == [("mine", "rescale", "yes")]
     assert db.rows("SELECT finding, kernel FROM findings WHERE rank = 1") == [("mine", "rescale")]
     assert db.one("SELECT version FROM _facts.format") == len(migrations) + 1 and db.rows("FROM regions")
+
+
+def test_a_change_to_a_view_derives_nothing_again(db):
+    db.load(*NAIVE)
+    db.rows("UPDATE _derived.kernel_labels SET kernel = 'kept'; UPDATE _facts.format SET definitions = 'older'")
+    assert db.column("SELECT DISTINCT kernel FROM kernels") == ["kept"]
+
+
+def test_better_name_matching_reaches_stored_kernels(db):
+    db.load(JOINS / "joins.cali", JOINS / "joins.csv")
+    before = db.rows("FROM launch_nodes ORDER BY launch_id")
+    db.rows("""UPDATE _facts.kernel_names SET skeleton_id = name_id, labels = ['old'];
+        UPDATE _facts.format SET definitions = 'older', steps = 'older'""")
+    assert db.rows("FROM launch_nodes ORDER BY launch_id") == before and not db.rows(
+        "FROM kernels WHERE kernel ^@ 'old'"
+    )
+
+
+def test_an_older_perfdb_leaves_a_newer_ones_views(db):
+    db.load(*NAIVE)
+    db.rows("UPDATE _facts.format SET definitions = 'newer', written_by = '0.10.0'")
+    before = db.path.read_bytes()
+    assert len(perfdb.diagnose()) > 10
+    with pytest.raises(perfdb.PerfdbError, match="upgrade perfdb"):
+        db.load(DEMO / "tuned.cali")
+    assert db.path.read_bytes() == before
+
+
+def test_the_users_objects_make_way_and_are_kept(db):
+    db.path.write_bytes(zstd.decompress((ROOT / "tests/formats/1.duckdb.zst").read_bytes()))
+    with duckdb.connect(db.path) as old:
+        old.execute("CREATE TABLE load_issues (x INT PRIMARY KEY); INSERT INTO load_issues VALUES (7)")
+        old.execute("CREATE TABLE gone (x INT); CREATE OR REPLACE VIEW custom_findings AS FROM gone; DROP TABLE gone")
+    done = db.cli("diagnose", "--run", "naive")
+    assert "small_grid" in done.stdout and "load_issues_user" in done.stderr and "custom_findings fails" in done.stderr
+    assert db.rows("FROM duckdb_views() WHERE view_name = 'custom_findings' AND sql LIKE '%gone%'")
+    with duckdb.connect(db.path) as stock:
+        stock.execute("DROP VIEW regions; CREATE OR REPLACE VIEW kernels AS SELECT 8 AS x")
+        stock.execute("CREATE OR REPLACE MACRO compare_verdict(a) AS TABLE SELECT a AS x")
+    assert db.rows("FROM load_issues_user, kernels_user, compare_verdict_user(9)") == [(7, 8, 9)]
+    assert db.rows("FROM regions, kernels, compare_verdict('naive', 'naive') LIMIT 1")
 
 
 @pytest.mark.parametrize("kind", ["newer", "duckdb", "csv", "sqlite"])

@@ -83,5 +83,6 @@ def test_matrix_products_without_their_counters_are_not_called_idle(samples):
         "SELECT DISTINCT finding FROM findings WHERE run = 'train-timeline' AND kind = 'class' AND kernel LIKE 'nvjet%'"
     )
     assert samples.column(query) == ["undetermined"]
-    said = samples.cli("diagnose", "--run", "train-timeline").stderr
+    done = samples.cli("diagnose", "--run", "train-timeline", "--top", "99")
+    said = done.stdout + done.stderr
     assert "only look idle" in said and "sm__ops_path_tensor" in said and "sm__throughput" in said

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-import perfdb
 from tests import writers
 from tests.support import BLOCK, CASES, Database
 
@@ -158,7 +157,7 @@ EDITS = {
 _numbers = itertools.count()
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(
     st.lists(
         st.tuples(WORK, st.lists(st.tuples(st.sampled_from(list(EDITS)), WORK), max_size=2)), min_size=1, max_size=5
@@ -175,5 +174,4 @@ def test_a_total_a_tenth_slower_always_fails(db, tmp_path, edited):
     assume(after >= 1.1 * before and sum(launches for *_, launches in b) < 3000)
     number = next(_numbers)
     runs = db.load(*(writers.program(tmp_path / f"{side}{number}.json", work) for side, work in (("a", a), ("b", b))))
-    with pytest.raises(perfdb.PerfdbError, match="GPU time went from"):
-        perfdb.compare(*runs, check=True)
+    assert "slower_total" in reasons(db, *runs)

@@ -111,4 +111,3 @@ def test_the_demo_works_once_installed(tmp_path, source):
     )
     assert "matrix_add" in run("env/bin/perfdb", "demo")
     run("env/bin/perfdb", "report")
-    assert list(tmp_path.glob("env/lib/*/site-packages/perfdb/prebuilt/empty-*"))

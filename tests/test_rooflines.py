@@ -117,6 +117,27 @@ def test_ceilings_and_overrides(db):
     assert db.lookup(roofs) == measured
 
 
+def test_a_roof_for_a_model_and_one_that_was_absent(db):
+    db.load(*NAIVE, run="first")
+    perfdb.ceilings(set={"dram_bandwidth": 2990, "tensor_fp8": 1.5e6}, for_model=True)
+    db.load(*NAIVE, run="later")
+    perfdb.ceilings("first", set={"dram": 90})
+    query = "SELECT run, roof, value FROM ceilings WHERE roof IN ('dram_bandwidth', 'tensor_fp8') AND source = 'user'"
+    assert db.lookup(query) == {
+        ("first", "dram_bandwidth"): 90 * 32,
+        ("later", "dram_bandwidth"): 2990,
+        ("first", "tensor_fp8"): 1.5e6,
+        ("later", "tensor_fp8"): 1.5e6,
+    }
+    assert set(db.lookup(f"SET VARIABLE ceilings = MAP {{'dram': 1, 'tensor_fp8': 32}}; {query}").values()) == {32}
+
+
+def test_a_metric_is_found_whatever_its_name(db, tmp_path):
+    db.load(writers.report(tmp_path / "r.ncu-rep", [(["a"], "k", writers.counters(derived_tempMetric0=3.0))]))
+    assert list(perfdb.stats("derived_tempMetric0")["mean"]) == [3, 3]
+    assert db.column("SELECT value FROM region_values('derived_tempMetric0')") == [3, 3]
+
+
 def test_metrics_merge_by_their_own_rules(db, tmp_path):
     def launch(ns, cycles, instructions, level):
         metrics = {

@@ -234,7 +234,7 @@ def test_remove_leaves_nothing_of_the_run(db):
     perfdb.remove(where={"who": "me"})
     tables = db.column(
         """SELECT schema_name || '.' || table_name FROM duckdb_tables()
-            WHERE table_name NOT IN ('format', 'metrics', 'texts')"""
+            WHERE table_name NOT IN ('format', 'metrics', 'metric_rules', 'texts')"""
     )
     assert dict.fromkeys(tables, 0) == db.lookup(" UNION ALL ".join(f"SELECT '{t}', count(*) FROM {t}" for t in tables))
 

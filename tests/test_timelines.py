@@ -146,6 +146,12 @@ def test_numbered_ranges_fold_on_request(samples):
     assert sum("area" in row for rows in chart.datasets.values() for row in rows) == 1
 
 
+@pytest.mark.parametrize("view", ["launch_nodes", "launch_instruction_roofline", "timeline_kernels"])
+def test_every_view_folds_alike(samples, view):
+    query = f"SELECT count(*) FROM {view} SEMI JOIN kernels USING (run, path, region) WHERE run = 'joins-timeline'"
+    assert samples.one(f"SET VARIABLE fold = true; {query}") == 49
+
+
 def test_public_timelines_keep_every_kernel(public, corpus):
     for file in corpus.glob("public/nsys/*.sqlite"):
         with closing(sqlite3.connect(f"file:{file}?mode=ro&immutable=1", uri=True)) as export:

@@ -1,7 +1,4 @@
-"""The command line. A command parses its options, calls one library function and prints.
-
-Commands import their function when they run, so that `--help` does not wait for DuckDB.
-"""
+"""The command line: it parses options, calls one function of `commands/`, and prints."""
 
 import gc
 import sys
@@ -12,20 +9,26 @@ from perfdb.messages import say
 
 def main() -> None:
     gc.disable()  # a command is short, and collecting during imports would be a tenth of it
-    from perfdb.cli.app import app
-
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    status = run_command(sys.argv[1:])
+    gc.freeze()  # nor is there any need to collect at exit
+    sys.exit(status)
+
+
+def run_command(words: list[str]) -> int | str | None:
+    """Returns the exit status."""
+    from perfdb.cli.app import build
+
     try:
-        app(prog_name="perfdb")
+        build(words[:1])(words, prog_name="perfdb")
+    except SystemExit as ended:
+        return ended.code
     except PerfdbError as error:
         say(f"error: {error}")
-        sys.exit(2 if isinstance(error, UsageError) else 1)
+        return 2 if isinstance(error, UsageError) else 1
     except OSError as error:
         say(f"error: {error}; check for free space and permissions")
-        sys.exit(1)
     except MemoryError:
         say("error: out of memory; select fewer runs or metrics")
-        sys.exit(1)
-    finally:
-        gc.freeze()  # nor is there any need to collect at exit
+    return 1

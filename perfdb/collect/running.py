@@ -14,11 +14,10 @@ from pathlib import Path
 from perfdb import messages
 from perfdb.collect.passes import Pass
 from perfdb.errors import PerfdbError
-from perfdb.progress import Progress
 
 _PROFILING = re.compile(r'==PROF== Profiling "(.*?)"')
 _GRACE_S = 10  # a scheduler sends SIGKILL some 30 s after SIGTERM, and the files must be loaded by then
-_LOG_EVERY_S = 30
+_LOG_EVERY_S = 10
 
 
 @dataclass
@@ -68,20 +67,17 @@ def run_pass(one: Pass) -> Outcome:
 
 def _follow(child: "subprocess.Popen[str]", tool: str, outcome: Outcome) -> None:
     launches, logged = 0, time.monotonic()
-    with Progress(tool) as progress:
-        for line in child.stdout or ():
-            if found := _PROFILING.search(line):
-                launches += 1
-                state = f"profiled {messages.counted(launches, 'launch')}, the last {messages.shortened(found[1], 40)}"
-                progress.show(messages.printable(state))
-                if not sys.stderr.isatty() and time.monotonic() - logged > _LOG_EVERY_S:
-                    messages.say(f"{tool} {state}")
-                    logged = time.monotonic()
-            elif not line.startswith("==PROF=="):
-                if line.startswith(("==ERROR==", "==WARNING==")):
-                    outcome.said.append(line.strip())
-                with progress.hidden():
-                    sys.stderr.write(line)
+    for line in child.stdout or ():
+        if found := _PROFILING.search(line):
+            launches += 1
+            if time.monotonic() - logged > _LOG_EVERY_S:
+                last = messages.shortened(found[1], 40)
+                messages.say(f"{tool} profiled {messages.counted(launches, 'launch')}, the last {last}")
+                logged = time.monotonic()
+        elif not line.startswith("==PROF=="):
+            if line.startswith(("==ERROR==", "==WARNING==")):
+                outcome.said.append(line.strip())
+            sys.stderr.write(line)
     child.wait()
 
 

@@ -1,1 +1,2 @@
-"""The library function behind each command. The CLI prints what they return; the Python API is them."""
+"""A module per command. Its docstring is the command's help, and the function of its name is both the command and the
+Python API."""

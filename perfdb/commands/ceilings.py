@@ -1,48 +1,75 @@
-"""`perfdb ceilings`: show a run's roofs, or put others in their place."""
+"""Show a run's roofs, or override them.
+
+Example: perfdb ceilings --run naive --set dram=93.5
+"""
 
 import math
 import re
+from typing import Annotated
 
 from duckdb import DuckDBPyConnection
 
-from perfdb.commands.arguments import Many, Pairs, pairs
+from perfdb import messages
+from perfdb.commands.options import Cli, Db, Pairs, Runs, Where, as_frame, command, pairs
 from perfdb.commands.selection import among, select_runs
-from perfdb.errors import UsageError
-from perfdb.rows import Rows, as_frame
+from perfdb.errors import PerfdbError, UsageError
+from perfdb.rows import Answer, Rows
 from perfdb.storage import database
-from perfdb.storage.location import Location, locate
+from perfdb.storage.location import locate
 
-_ROOF = re.compile(r"issue|l1|l2|dram|fp(16|32|64)|mixed|tensor_(fp(4|8|16|64)|bf16|tf32)|(l[123]|dram)_bandwidth")
+_ROOF = re.compile(r"issue|l1|l2|dram|fp(16|32|64)|mixed|tensor_(fp|bf|tf|int)\d+|(l[123]|dram)_bandwidth")
 
 
-def ceiling_rows(
-    run: Many = None, *, where: Pairs = None, set: Pairs = None, reset: bool = False, db: Location = None
-) -> Rows:
-    """List the roofs of runs, after storing those in `set` as overrides or forgetting all overrides."""
+@command(as_frame)
+def ceilings(
+    run: Runs = None,
+    *,
+    where: Where = None,
+    set: Annotated[Pairs, Cli("Store a roof, in the unit listed for it. Repeatable.", "ROOF=VALUE")] = None,
+    reset: Annotated[bool, Cli("Forget the stored roofs.")] = False,
+    for_model: Annotated[bool, Cli("Set or reset them for every run on this model of GPU, later ones too.")] = False,
+    db: Db = None,
+) -> Answer:
+    """List the roofs of runs, after storing those in `set` or forgetting all that were stored."""
     given = roof_values(set, "--set")
     with database.changing(locate(db)) if given or reset else database.reading(db) as connection:
         runs = select_runs(connection, run, where, newest=True)
         if given or reset:
-            _refuse_wrong_units(connection, runs, given)
-            query = f"DELETE FROM _facts.ceiling_overrides WHERE {among(runs)} AND (? OR list_contains(?, roof))"
+            _check(connection, runs, given)
+            column, owners = ("device", _models(connection, runs)) if for_model else ("run", runs)
             levels = [roof.removesuffix("_bandwidth") for roof in given]
-            connection.execute(query, [reset, levels + [f"{level}_bandwidth" for level in levels]])
+            connection.execute(
+                f"DELETE FROM _facts.ceiling_overrides WHERE {column} IN ? AND (? OR roof IN ?::VARCHAR[])",
+                [owners, reset, levels + [f"{level}_bandwidth" for level in levels]],
+            )
             for roof, value in given.items():
-                connection.execute("INSERT INTO _facts.ceiling_overrides SELECT unnest(?), ?, ?", [runs, roof, value])
-        return Rows.of(connection, f"FROM ceilings WHERE {among(runs)} ORDER BY run, device, unit, value DESC")
-
-
-ceilings = as_frame(ceiling_rows)
+                query = f"INSERT INTO _facts.ceiling_overrides ({column}, roof, value) SELECT unnest(?), ?, ?"
+                connection.execute(query, [owners, roof, value])
+        return Answer(Rows.of(connection, f"FROM ceilings WHERE {among(runs)} ORDER BY run, device, unit, value DESC"))
 
 
 def use_for_session(connection: DuckDBPyConnection, runs: list[str], given: dict[str, float]) -> None:
     if given:
-        _refuse_wrong_units(connection, runs, given)
+        _check(connection, runs, given)
         connection.execute("SET VARIABLE ceilings = map(?, ?)", [list(given), list(given.values())])
 
 
-def _refuse_wrong_units(connection: DuckDBPyConnection, runs: list[str], given: dict[str, float]) -> None:
+def _models(connection: DuckDBPyConnection, runs: list[str]) -> list[str]:
+    models = [
+        name
+        for (name,) in connection.execute(
+            f"SELECT DISTINCT device FROM _derived.devices WHERE {among(runs)}"
+        ).fetchall()
+    ]
+    if len(models) != 1 or models[0] in (None, "CPU"):
+        raise UsageError("--for-model needs runs on one known model of GPU; choose them with --run")
+    return models
+
+
+def _check(connection: DuckDBPyConnection, runs: list[str], given: dict[str, float]) -> None:
     """GB/s is 32 times GTXN/s, and data sheets give tera where these are giga."""
+    if given and not connection.execute(f"FROM _derived.devices WHERE {among(runs)} LIMIT 1").fetchall():
+        raise PerfdbError(f"{messages.listed(runs)} has no counters to set against a roof; load a report into it first")
     query = f"SELECT roof, unit, min(value), max(value) FROM ceilings WHERE {among(runs)} AND source != 'user'"
     for roof, unit, least, most in connection.execute(f"{query} GROUP BY ALL").fetchall():
         factor = 16 if unit == "GTXN/s" else 200

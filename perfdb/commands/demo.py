@@ -1,34 +1,43 @@
-"""`perfdb demo`: the bundled runs of twelve kernels, before and after four of them were repaired."""
+"""Load two bundled runs, print a tree and draw a roofline.
 
+Example: perfdb demo
+"""
+
+import inspect
 import shlex
 from pathlib import Path
+from typing import Annotated
 
 from perfdb.commands.load import load
+from perfdb.commands.options import (
+    OUTPUT,
+    Cli,
+    Db,
+    PathLike,
+    as_frame,
+    command,
+)
 from perfdb.commands.roofline import roofline
-from perfdb.commands.tree import tree_rows
-from perfdb.files import PathLike
-from perfdb.rows import Rows, as_frame
-from perfdb.storage.location import Location
+from perfdb.commands.tree import tree
+from perfdb.rows import Answer
 
 DATA = Path(__file__).parent.parent / "demo_data"
+_NEXT = (
+    "diagnose --run naive",
+    "compare naive tuned",
+    "report --run naive --run tuned -o report.html",
+    'sql "SELECT run, kernel, gips, pct_of_roof, bound_by FROM instruction_roofline"',
+)
 
 
-def demo_rows(output: PathLike = "roofline.html", *, db: Location = None) -> Rows:
+@command(as_frame)
+def demo(
+    output: Annotated[PathLike, Cli("The roofline to write.", "FILE", OUTPUT)] = "roofline.html", *, db: Db = None
+) -> Answer:
     """Load the runs `naive` and `tuned`, write their roofline, and return their tree."""
     runs = load(sorted(DATA.glob("*.*")), db=db)
-    roofline(runs, output=output, db=db)
-    return tree_rows(runs, metric=["gpu_time_inclusive_s", "gips"], db=db)
-
-
-demo = as_frame(demo_rows)
-
-
-def suggestions(db: Location) -> list[str]:
+    inspect.unwrap(roofline)(runs, output=output, db=db)
+    answer: Answer = inspect.unwrap(tree)(runs, metric=["gpu_time_inclusive_s", "gips"], db=db)
     at = f" --db {shlex.quote(str(db))}" if db else ""
-    commands = [
-        "diagnose --run naive",
-        "compare naive tuned",
-        "report --run naive --run tuned -o report.html",
-        'sql "SELECT run, kernel, gips, pct_of_roof, bound_by FROM instruction_roofline"',
-    ]
-    return ["", "Try next:", *(f"  perfdb {command}{at}" for command in commands)]
+    answer.notes += ["", "Try next:", *(f"  perfdb {line}{at}" for line in _NEXT)]
+    return answer

@@ -1,9 +1,20 @@
-"""`perfdb describe`: the documentation that the database holds."""
+"""List the views, or explain the columns of one.
 
+Example: perfdb describe instruction_roofline
+"""
+
+from typing import Annotated
+
+from perfdb.commands.options import (
+    Cli,
+    Db,
+    as_frame,
+    command,
+)
 from perfdb.errors import PerfdbError
-from perfdb.rows import Rows, as_frame
-from perfdb.storage import database, definitions
-from perfdb.storage.location import Location, locate
+from perfdb.rows import Answer, Rows
+from perfdb.storage import database, definitions, metadata_columns
+from perfdb.storage.location import locate
 
 _COLUMNS = """
 SELECT column_name AS "column", data_type AS type, comment AS description
@@ -13,22 +24,22 @@ ORDER BY column_index
 """
 
 
-def description_rows(view: str | None = None, *, db: Location = None) -> Rows:
+@command(as_frame)
+def describe(view: Annotated[str | None, Cli("A view or macro.", "VIEW", ())] = None, *, db: Db = None) -> Answer:
     """List the views and macros, or explain one's columns. Works before anything is loaded."""
     public = {definition.name: definition for definition in definitions.public()}
     if view is None:
-        return Rows(["name", "description"], [(one.name + one.parameters, one.description) for one in public.values()])
-    if view in public and public[view].kind != "VIEW":
-        macro = public[view]
-        return Rows(
-            ["column", "description"],
-            [(view + macro.parameters, macro.description), *macro.column_comments.items()],
+        listed = [(one.name + one.parameters, one.description) for one in public.values()]
+        return Answer(Rows(["name", "description"], sorted([*listed, ("run_columns", metadata_columns.DESCRIPTION)])))
+    if (macro := public.get(view)) and macro.kind != "VIEW":
+        return Answer(
+            Rows(
+                ["column", "description"],
+                [(view + macro.parameters, macro.description), *macro.column_comments.items()],
+            )
         )
     with database.reading(db) if db or locate(db).exists() else database.reading_empty() as connection:
         rows = Rows.of(connection, _COLUMNS, [view])
     if not rows.rows:
         raise PerfdbError(f"there is no view {view}; `perfdb describe` lists them")
-    return rows
-
-
-describe = as_frame(description_rows)
+    return Answer(rows)

@@ -1,25 +1,27 @@
-"""`perfdb export`: one view to a file, or all of them to a folder of Parquet."""
+"""Write a view to a file.
+
+Example: perfdb export kernel_metrics --wide -o metrics.csv
+"""
 
 import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 from urllib.parse import quote
 
 import duckdb
 import xxhash
 from duckdb import DuckDBPyConnection
 
-from perfdb import files, messages
-from perfdb.commands.arguments import Many, Pairs
-from perfdb.commands.csv_cells import csv_cells
+from perfdb import messages
+from perfdb.commands.options import OUTPUT, Cli, Db, Fold, PathLike, Runs, Where, as_is, command
 from perfdb.commands.selection import among, fold_numbered_ranges, select_runs
 from perfdb.errors import PerfdbError, UsageError
-from perfdb.files import PathLike
-from perfdb.progress import Progress
+from perfdb.present import files
+from perfdb.present.csv_cells import csv_cells
 from perfdb.storage import database, definitions
-from perfdb.storage.location import Location
-from perfdb.storage.quoting import identifier, literal
+from perfdb.storage.quoting import identifier, literal, literals
 
 _FORMATS = {
     ".csv": "FORMAT csv",
@@ -31,16 +33,19 @@ _RUNS_PER_COPY = 20
 _LONGEST_FILE_NAME = 255
 
 
+@command(as_is)
 def export(
-    view: str | None = None,
-    output: PathLike | None = None,
+    view: Annotated[str | None, Cli("A view, or a table of your own.", "VIEW", ())] = None,
+    output: Annotated[
+        PathLike | None, Cli("A .csv, .parquet or .json file; with --all, a folder.", "FILE", OUTPUT)
+    ] = None,
     *,
-    run: Many = None,
-    where: Pairs = None,
-    wide: bool = False,
-    fold: bool = False,
-    all: bool = False,
-    db: Location = None,
+    run: Runs = None,
+    where: Where = None,
+    wide: Annotated[bool, Cli("Give each metric a column.")] = False,
+    fold: Fold = False,
+    all: Annotated[bool, Cli("Every view, as Parquet partitioned by run.")] = False,
+    db: Db = None,
 ) -> Path:
     """Write a view as CSV, Parquet or JSON, by suffix. With `all`, write every view as Parquet into a folder."""
     if output is None or (view is None) != all or (all and wide):
@@ -100,11 +105,12 @@ def _widened(connection: DuckDBPyConnection, view: str, query: str, columns: lis
 
 def _export_all(connection: DuckDBPyConnection, runs: list[str], folder: Path) -> None:
     """Each `VIEW/run=NAME/` is swapped in whole, so that exporting new runs adds to an earlier export."""
-    views = {one.name: connection.view(one.name).columns for one in definitions.public() if one.kind == "VIEW"}
+    names = [one.name for one in definitions.public() if one.kind == "VIEW"]
+    views = {name: connection.view(name).columns for name in ["run_columns", *names]}
     draft = folder / f".draft-{os.urandom(4).hex()}"
     parquet = _FORMATS[".parquet"]
     try:
-        with Progress("Exporting") as progress:
+        with messages.progress("Exporting", len(views)) as advance:
             for view, columns in views.items():
                 (folder / view).mkdir(parents=True, exist_ok=True)
                 draft.mkdir(exist_ok=True)
@@ -114,11 +120,11 @@ def _export_all(connection: DuckDBPyConnection, runs: list[str], folder: Path) -
                     continue
                 for first in range(0, len(runs), _RUNS_PER_COPY):  # DuckDB buffers each open partition
                     some = runs[first : first + _RUNS_PER_COPY]
-                    number = f"list_position([{', '.join(map(literal, some))}], run)"
+                    number = f"list_position({literals(some)}, run)"
                     query = f"SELECT * REPLACE ({number} AS run) FROM {view} WHERE {among(some)}"
                     connection.execute(f"COPY ({query}) TO {literal(str(draft))} ({parquet}, PARTITION_BY (run))")
                     _move_in(draft, folder / view, some)
-                progress.advance(1 / len(views))
+                advance(1)
     except OSError as error:
         raise PerfdbError(f"cannot write into {folder}: {error.strerror}; choose another folder") from error
     finally:

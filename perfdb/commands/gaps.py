@@ -35,12 +35,3 @@ def missing_metrics(
         lines.append(f"{messages.listed(names)}: missing metrics for {', '.join(quantities)}. Add to ncu:")
         lines.append(f"  --metrics {shlex.quote(','.join(metrics))}")
     return lines
-
-
-def missing_roofs(connection: DuckDBPyConnection, runs: Sequence[str]) -> list[str]:
-    query = f"SELECT DISTINCT run FROM _derived.devices WHERE {among(runs)} AND sm_count IS NULL ORDER BY run"
-    names = [run for (run,) in connection.execute(query).fetchall()]
-    return [
-        f"{messages.listed(names)}: no roofs, since the files hold no device attributes. "
-        "Load the file again by name with --gpu NAME, or use `perfdb ceilings --set`."
-    ] * bool(names)

@@ -1,36 +1,41 @@
-"""`perfdb load`: parse first, then hold the database only to store."""
+"""Load profiles and join their launches to the call tree.
+
+Example: perfdb load run.cali run.ncu-rep --tag size=8M
+"""
 
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Annotated
 
 from perfdb import messages
-from perfdb.commands.arguments import Many, Pairs, many, pairs
+from perfdb.commands.options import Cli, Db, Many, PathLike, RunName, Tags, as_is, command, many, pairs
 from perfdb.errors import DatabaseError, PerfdbError, UsageError
-from perfdb.files import PathLike
 from perfdb.ingest import grouping
 from perfdb.ingest.parsing import Parsed, parsing, stamp
 from perfdb.ingest.placement import Settings
 from perfdb.loaders.formats import Options
-from perfdb.progress import Progress
-from perfdb.storage.location import Location, locate
+from perfdb.storage.location import locate
 
 _BATCH_VALUES = 5_000_000
 _BATCH_SECONDS = 5
 
 
+@command(as_is)
 def load(
-    *paths: PathLike | Iterable[PathLike],
-    run: str | None = None,
-    tag: Pairs = None,
-    metrics: Many = None,
-    gpu: str | None = None,
-    ranks: bool = False,
-    replace: bool = False,
-    new: bool = False,
-    partial: bool = False,
-    db: Location = None,
+    *paths: Annotated[
+        PathLike | Iterable[PathLike], Cli("Profiles, or folders to search.", "PATH...", (), kind=list[Path])
+    ],
+    run: RunName = None,
+    tag: Tags = None,
+    metrics: Annotated[Many, Cli("Keep only these Nsight Compute metrics. Repeatable.", "GLOB")] = None,
+    gpu: Annotated[str | None, Cli("The GPU, such as A100-80GB, for files that lack it.", "NAME")] = None,
+    ranks: Annotated[bool, Cli("The files are the ranks of one job, and add up.")] = False,
+    replace: Annotated[bool, Cli("A rerun takes the place of the earlier run.")] = False,
+    new: Annotated[bool, Cli("Never add to the run that has the name now.")] = False,
+    partial: Annotated[bool, Cli("Load the whole launches of a report that is cut short.")] = False,
+    db: Db = None,
 ) -> list[str]:
     """Load profiles from files and folders, and return the names of the runs that they are in.
 
@@ -43,15 +48,14 @@ def load(
     if new and (replace or run is None):
         raise UsageError("--new goes with --run, and not with --replace")
     settings = Settings(pairs(tag, "--tag"), gpu, replace, new, ranks)
-    found = grouping.survey([path.expanduser() for path in given], run, ranks=ranks)
+    found = grouping.scan([path.expanduser() for path in given], run, ranks=ranks)
     loader = _Loader(locate(db), settings, found.failures)
     known, unknown = loader.sort_out(found.plans)
     options = Options(tuple(many(metrics)), partial)
-    with Progress("Loading") as progress, parsing(unknown, options, progress.advance) as parsed:
+    with messages.progress("Loading") as advance, parsing(unknown, options, advance) as parsed:
         loader.prepare()
         for batch in _batches(known, parsed, found.failures):
-            with progress.hidden():
-                loader.store(batch)
+            loader.store(batch)
     if metrics and unknown:
         messages.say("Kept only the metrics in --metrics; for the rest, load again with --run NAME --replace")
     loader.conclude(found.skipped)

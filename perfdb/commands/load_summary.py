@@ -26,7 +26,7 @@ def summary(connection: DuckDBPyConnection, placements: Sequence[Placement]) -> 
     matches, kernels, issues = (
         dict(connection.execute(f"SELECT run, {query} WHERE {among(runs)} GROUP BY run").fetchall())
         for query in (
-            "histogram(match) FROM _derived.launch_counts",
+            "histogram(match) FROM _derived.launch_places",
             "count(*) FROM _derived.kernel_counts",
             "list((issue, message) ORDER BY issue, message) FROM load_issues",
         )

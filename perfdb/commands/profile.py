@@ -1,4 +1,7 @@
-"""`perfdb profile`"""
+"""Profile a program, load the result and diagnose it.
+
+Example: perfdb profile --run baseline -- ./app input.dat
+"""
 
 import mmap
 import os
@@ -9,6 +12,7 @@ import subprocess
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated, Literal
 
 from perfdb import messages
 from perfdb.collect import failures
@@ -16,36 +20,37 @@ from perfdb.collect.metrics import is_offered, offered_metrics, wanted_metrics
 from perfdb.collect.passes import LAUNCHES_PER_KERNEL, REPORT_SUFFIXES, TREE_SUFFIXES, Job
 from perfdb.collect.running import interruptible, run_pass
 from perfdb.collect.script import STAMP, batch_script
-from perfdb.commands.arguments import Pairs, choice, pairs
+from perfdb.commands import options
 from perfdb.commands.load import load
+from perfdb.commands.options import OUTPUT, Cli, Db, PathLike, RunName, Tags, as_is, pairs
 from perfdb.errors import PerfdbError, UsageError
-from perfdb.files import PathLike
 from perfdb.loaders.ncu.options import spelled_out
 from perfdb.storage import database
-from perfdb.storage.location import Location, locate
+from perfdb.storage.location import locate
 
 
-@interruptible()
+@options.command(as_is)
 def profile(
-    command: str | Sequence[str],
+    command: Annotated[str | Sequence[str], Cli("The program and its arguments.", "-- COMMAND...", (), kind=list[str])],
     *,
-    run: str | None = None,
-    tag: Pairs = None,
-    purpose: str | None = None,
-    calltree: str = "auto",
-    launcher: str | None = None,
-    ncu_args: str | None = None,
-    all_launches: bool = False,
-    output: PathLike = "perfdb-profiles",
-    dry_run: bool = False,
-    db: Location = None,
+    run: RunName = None,
+    tag: Tags = None,
+    purpose: Annotated[
+        Literal["instruction", "flop", "diagnose"] | None,
+        Cli("Collect only for one roofline, or the diagnosis. Default: for all.", flags=("--for",)),
+    ] = None,
+    calltree: Annotated[Literal["auto", "caliper", "nsys", "none"], Cli("The tool for the call-tree pass.")] = "auto",
+    launcher: Annotated[str | None, Cli("What starts each pass, such as 'srun -n1'.", "TEXT")] = None,
+    ncu_args: Annotated[str | None, Cli("More options for ncu.", "TEXT")] = None,
+    all_launches: Annotated[bool, Cli("Profile every launch, not the first three of each kernel.")] = False,
+    output: Annotated[PathLike, Cli("Where the raw files are kept.", "FOLDER", OUTPUT)] = "perfdb-profiles",
+    dry_run: Annotated[bool, Cli("Print a script for a batch job; needs no GPU.")] = False,
+    db: Db = None,
 ) -> str:
     """Profile a program, load the files, and return the run's name. A `dry_run` returns a shell script instead."""
     words = _words(command, "the command") if isinstance(command, str) else list(command)
     if not words:
         raise UsageError("give the program to profile after --")
-    purpose = purpose and choice(purpose, "--for", ("instruction", "flop", "diagnose"))
-    choice(calltree, "--calltree", ("auto", "caliper", "nsys", "none"))
     tags = pairs(tag, "--tag")
     name = _program_name(words) if run is None else run
     if not name.strip():
@@ -77,13 +82,15 @@ def profile(
     if not job.launcher and not shutil.which(words[0]):
         raise PerfdbError(f"{words[0]} is not a program on PATH; give its path, as in ./{Path(words[0]).name}")
     database.check_usable(db)
-    metrics = _checked_metrics(job, purpose)
+    with interruptible():
+        metrics = _checked_metrics(job, purpose)
     try:
         folder.mkdir(parents=True)
     except OSError as error:
         raise PerfdbError(f"cannot create {folder}: {error.strerror}; choose another with -o") from error
     try:
-        problem = _tree_pass(job, calltree) or _counter_pass(job, metrics)
+        with interruptible():
+            problem = _tree_pass(job, calltree) or _counter_pass(job, metrics)
     finally:
         if not any(folder.iterdir()):
             folder.rmdir()
@@ -180,7 +187,7 @@ def _counter_pass(job: Job, metrics: list[str]) -> BaseException | None:
     return PerfdbError(problem or "ncu wrote no report; check that the program launches kernels")
 
 
-def _load_quietly(paths: list[Path], name: str, tags: dict[str, str], ranks: bool, db: Location) -> None:
+def _load_quietly(paths: list[Path], name: str, tags: dict[str, str], ranks: bool, db: Db) -> None:
     """The failure that matters is the one that ended the pass."""
     stored: list[str] = []
     for path in paths:

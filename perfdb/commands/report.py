@@ -1,25 +1,27 @@
-"""`perfdb report`"""
+"""Write one offline page: tree, rooflines, findings and comparison.
+
+Example: perfdb report --run naive --run tuned -o report.html
+"""
 
 from pathlib import Path
+from typing import Annotated
 
 from duckdb import DuckDBPyConnection
 
-from perfdb import files, layouts, messages
-from perfdb.charts import output as chart_output
-from perfdb.charts.roofline import draw
-from perfdb.commands.arguments import Many, Pairs
+from perfdb import messages
 from perfdb.commands.compare import read_comparison
-from perfdb.commands.diagnose import open_questions, read_findings
-from perfdb.commands.issues import brief_issues
-from perfdb.commands.privacy import Redactor, read_redactor
-from perfdb.commands.roofline_scene import MODELS, Request, read_scene
-from perfdb.commands.selection import among, fold_numbered_ranges, select_runs
+from perfdb.commands.diagnose import read_diagnosis
+from perfdb.commands.options import OUTPUT, Cli, Db, Fold, PathLike, Private, Runs, Where, as_is, command
+from perfdb.commands.roofline import read_scene
+from perfdb.commands.selection import among, redactor, selected
 from perfdb.commands.tree import read_tree
-from perfdb.files import PathLike
+from perfdb.present import comparison, files, layouts
+from perfdb.present.charts import output as chart_output
+from perfdb.present.charts.roofline import draw
+from perfdb.present.charts.staging import MODELS, Request
+from perfdb.present.redaction import Redactor
+from perfdb.present.webpage.page import Figure, Table, render
 from perfdb.rows import Rows
-from perfdb.storage import database
-from perfdb.storage.location import Location
-from perfdb.webpage.page import Figure, Table, render
 
 _MOST_RUNS = 6
 _SUMMARY = """
@@ -32,28 +34,27 @@ LEFT JOIN (FROM regions WHERE {runs} AND depth = 0) USING (run)
 LEFT JOIN (SELECT run, value AS device FROM run_metadata WHERE {runs} AND key = 'device') USING (run)
 LEFT JOIN (
     SELECT run, count(*) FILTER (match = 'unmatched') AS unmatched_launches
-    FROM _derived.launch_counts WHERE {runs} GROUP BY run
+    FROM _derived.launch_places WHERE {runs} GROUP BY run
 ) USING (run)
 WHERE {runs}
 ORDER BY list_position(?, run)
 """
 
 
+@command(as_is)
 def report(
-    run: Many = None,
+    run: Runs = None,
     *,
-    output: PathLike = "report.html",
-    where: Pairs = None,
-    fold: bool = False,
-    private: bool = False,
-    db: Location = None,
+    output: Annotated[PathLike, Cli("An .html file.", "FILE", OUTPUT)] = "report.html",
+    where: Where = None,
+    fold: Fold = False,
+    private: Private = False,
+    db: Db = None,
 ) -> Path:
     """Write one offline page about some runs (all by default), and return its path."""
     files.suffix_of(output, [".html"])
-    with database.reading(db) as connection:
-        fold_numbered_ranges(connection, fold)
-        chosen = select_runs(connection, run, where)
-        runs, redact = chosen[-_MOST_RUNS:], read_redactor(connection, chosen, private=private)
+    with selected(db, run, where, fold=fold) as (connection, chosen):
+        runs, redact = chosen[-_MOST_RUNS:], redactor(connection, chosen, private=private)
         totals = Rows.of(connection, _SUMMARY.format(runs=among(chosen)), [chosen])
         summary = Table("summary", "Summary", totals, layouts.with_units(totals.without_empty_columns()))
         if len(runs) < len(chosen):
@@ -84,25 +85,23 @@ def _figure(connection: DuckDBPyConnection, runs: list[str], model: str, redact:
     table = Table(name, title, numbers, numbers) if numbers.rows else None
     if not scene.points:
         return Figure(name, title, None, table, ["Nothing can be plotted.", *scene.notes, *advice])
-    with chart_output.unchecked():
-        return Figure(name, title, chart_output.specification(draw(scene)), table, advice)
+    return Figure(name, title, chart_output.drawable(draw(scene)), table, advice)
 
 
 def _findings(connection: DuckDBPyConnection, runs: list[str]) -> Table:
-    found = read_findings(connection, runs)
-    columns = ["run"] * (len(runs) > 1) + ["region", "kernel", "finding", "saving_ns", "evidence", "advice"]
-    notes = (
-        open_questions(connection, runs, found)
-        if found.rows
-        else ["No kernel was profiled with Nsight Compute.", *brief_issues(connection, runs)]
+    answer = read_diagnosis(connection, runs)
+    found, columns = (
+        answer.rows,
+        ["run"] * (len(runs) > 1) + ["region", "kernel", "finding", "saving_ns", "evidence", "advice"],
     )
+    notes = answer.notes + ["No kernel was profiled with Nsight Compute."] * (not found.rows)
     return Table("findings", "Findings", found, layouts.with_units(found.pick(*columns)), _paths(found), notes)
 
 
 def _comparison(connection: DuckDBPyConnection, a: str, b: str) -> Table:
-    result = read_comparison(connection, [a], [b])
-    notes = [layouts.comparison_summary(result), *layouts.verdict_lines(result), *result.notes]
-    return Table("comparison", "Comparison", result.rows, layouts.comparison_table(result), _paths(result.rows), notes)
+    answer = read_comparison(connection, [a], [b])
+    notes = [comparison.summary(answer), *comparison.verdict_lines(answer), *answer.notes]
+    return Table("comparison", "Comparison", answer.rows, comparison.table(answer), _paths(answer.rows), notes)
 
 
 def _paths(rows: Rows) -> list[list[str]]:

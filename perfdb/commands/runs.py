@@ -1,16 +1,34 @@
-"""`perfdb runs`"""
+"""List runs, with the metadata that differs.
 
-from perfdb.commands.arguments import Many, Pairs
+Example: perfdb runs --where variant=Base_CUDA
+"""
+
+from typing import Annotated
+
+from perfdb.commands.options import (
+    Cli,
+    Db,
+    Runs,
+    Where,
+    as_frame,
+    command,
+)
 from perfdb.commands.selection import among, select_runs
-from perfdb.rows import Rows, as_frame
+from perfdb.rows import Answer, Rows
 from perfdb.storage import database
-from perfdb.storage.location import Location
 
 # These differ between any two runs, and say nothing about either.
 _INCIDENTAL = r"starttime\..*|launchda(te|y)|opts:output.*|ncu\.created|libraries|working_directory|uid"
 
 
-def run_rows(run: Many = None, *, where: Pairs = None, all_keys: bool = False, db: Location = None) -> Rows:
+@command(as_frame)
+def runs(
+    run: Runs = None,
+    *,
+    where: Where = None,
+    all_keys: Annotated[bool, Cli("Show all metadata, not only what differs.", flags=("--all",))] = False,
+    db: Db = None,
+) -> Answer:
     """List runs, with the metadata in which they differ, or with `all_keys`."""
     with database.reading(db) as connection:
         is_empty = not connection.execute("FROM _facts.runs LIMIT 1").fetchall()
@@ -35,7 +53,6 @@ def run_rows(run: Many = None, *, where: Pairs = None, all_keys: bool = False, d
         """
         keys = connection.execute(query, [all_keys, len(listed.rows), _INCIDENTAL]).fetchall()
     names = [f"{key} (metadata)" if key in listed.columns else key for key, _ in keys]
-    return Rows(listed.columns + names, [(*row, *(values.get(row[0]) for _, values in keys)) for row in listed.rows])
-
-
-runs = as_frame(run_rows)
+    return Answer(
+        Rows(listed.columns + names, [(*row, *(values.get(row[0]) for _, values in keys)) for row in listed.rows])
+    )

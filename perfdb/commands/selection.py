@@ -1,13 +1,27 @@
 """Which runs and regions a command is about."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 
 from duckdb import DuckDBPyConnection
 
 from perfdb import messages
-from perfdb.commands.arguments import Many, Pairs, many, pairs
+from perfdb.commands.options import Db, Many, Pairs, many, pairs
 from perfdb.errors import PerfdbError
+from perfdb.present.redaction import Redactor, aliases_of
+from perfdb.rows import Answer
+from perfdb.storage import database
+from perfdb.storage.location import locate
 from perfdb.storage.quoting import literal
+
+
+@contextlib.contextmanager
+def selected(
+    db: Db, run: Many, where: Pairs = None, *, fold: bool = False, newest: bool = False
+) -> Iterator[tuple[DuckDBPyConnection, list[str]]]:
+    with database.reading(db) as connection:
+        fold_numbered_ranges(connection, fold)
+        yield connection, select_runs(connection, run, where, newest=newest)
 
 
 def select_runs(connection: DuckDBPyConnection, run: Many, where: Pairs, *, newest: bool = False) -> list[str]:
@@ -46,6 +60,21 @@ def within(region: str | None) -> str:
 def fold_numbered_ranges(connection: DuckDBPyConnection, fold: bool) -> None:
     if fold:
         connection.execute("SET VARIABLE fold = true")
+
+
+def redactor(connection: DuckDBPyConnection, runs: Sequence[str] = (), *, private: bool = False) -> Redactor:
+    query = f"SELECT DISTINCT key, value FROM run_metadata WHERE {among(runs) if runs else 'TRUE'} ORDER BY value"
+    return Redactor(None if private else aliases_of(connection.execute(query).fetchall()))
+
+
+def for_sharing(answer: Answer, db: Db) -> Answer:
+    """Without the columns that are private metadata."""
+    if not locate(db).exists():
+        return answer
+    with database.reading(db) as connection:
+        redact = redactor(connection)
+    answer.rows = answer.rows.pick(*(name for name in answer.rows.columns if not redact.hides(name)))
+    return redact(answer)
 
 
 def _column(connection: DuckDBPyConnection, query: str, *parameters: str) -> set[str]:

@@ -1,33 +1,43 @@
-"""`perfdb sql`"""
+"""Run SQL.
 
-from __future__ import annotations
+Example: perfdb sql "SELECT kernel, gips, bound_by FROM instruction_roofline"
+"""
 
 import contextlib
 import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import duckdb
 
-from perfdb.commands.csv_cells import csv_cells
+from perfdb.commands.options import (
+    Cli,
+    Db,
+    PathLike,
+)
 from perfdb.errors import PerfdbError, UsageError
-from perfdb.files import PathLike
-from perfdb.open_files import file_id, open_databases
-from perfdb.rows import Rows
+from perfdb.present import layouts
+from perfdb.present.csv_cells import csv_cells
+from perfdb.rows import Answer, Rows
 from perfdb.storage import database
-from perfdb.storage.location import Location
+from perfdb.storage.open_files import file_id, open_databases
 
 if TYPE_CHECKING:
     import pandas
+
 
 _CHANGES = {"ALTER", "CREATE", "DELETE", "DROP", "INSERT", "MERGE_INTO", "UPDATE"}
 
 
 def sql(
-    query: str | None = None, params: Any = None, *, file: PathLike | None = None, db: Location = None
-) -> pandas.DataFrame:
+    query: Annotated[str | None, Cli("DuckDB's SQL.", "QUERY", ())] = None,
+    params: Any = None,
+    *,
+    file: Annotated[PathLike | None, Cli("Read the SQL from a file.", "FILE", ("--file", "-f"))] = None,
+    db: Db = None,
+) -> "pandas.DataFrame":
     """Run SQL and return its last statement's rows. `params` fill `?` or `$name`."""
     import pandas
 
@@ -38,7 +48,7 @@ def sql(
     return pandas.DataFrame()
 
 
-def sql_rows(query: str | None, file: PathLike | None, db: Location) -> Rows | None:
+def sql_rows(query: str | None, file: PathLike | None, db: Db) -> Rows | None:
     with _executed(query, None, file, db) as relation:
         if relation is None:
             return None
@@ -50,8 +60,12 @@ def sql_rows(query: str | None, file: PathLike | None, db: Location) -> Rows | N
         return Rows(relation.columns, as_text.fetchall())
 
 
-def sql_csv(query: str | None, file: PathLike | None, db: Location) -> Iterator[str]:
-    """In pieces. It goes through a file, so that a slow reader does not keep the database locked."""
+def sql_text(query: str | None, file: PathLike | None, db: Db, form: str) -> Iterator[str]:
+    """In pieces. CSV goes through a file, so that a slow reader does not keep the database locked."""
+    if form != "csv":
+        rows = sql_rows(query, file, db)
+        yield layouts.render("sql", Answer(rows), form, {}) if rows else ""
+        return
     with tempfile.TemporaryDirectory(prefix="perfdb-") as folder:
         result = Path(folder, "result.csv")
         with _executed(query, None, file, db) as relation:
@@ -65,7 +79,7 @@ def sql_csv(query: str | None, file: PathLike | None, db: Location) -> Iterator[
 
 @contextlib.contextmanager
 def _executed(
-    query: str | None, params: Any, file: PathLike | None, db: Location
+    query: str | None, params: Any, file: PathLike | None, db: Db
 ) -> Iterator[duckdb.DuckDBPyRelation | None]:
     """Others can go on reading meanwhile, unless the SQL turns out to change the database."""
     if (query is None) == (file is None):

@@ -1,23 +1,35 @@
-"""`perfdb tree`"""
+"""Print the call tree with any metrics, runs side by side.
+
+Example: perfdb tree --run naive --run tuned --metric gips --metric dram__sectors_read.sum
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
 from duckdb import DuckDBPyConnection
 
-from perfdb.commands.arguments import Many, Pairs, many
-from perfdb.commands.selection import among, fold_numbered_ranges, select_runs, within
+from perfdb.commands.metrics import cells, no_values
+from perfdb.commands.options import (
+    Cli,
+    Db,
+    Fold,
+    Many,
+    Region,
+    Runs,
+    Where,
+    as_frame,
+    command,
+    many,
+)
+from perfdb.commands.selection import among, selected, within
 from perfdb.errors import PerfdbError
-from perfdb.rows import Rows, as_frame
-from perfdb.storage import database
-from perfdb.storage.location import Location
-from perfdb.storage.quoting import literal
+from perfdb.present.layouts import TREE_KEYS
+from perfdb.rows import Answer, Rows
 
 Path = tuple[str, ...]
 Node = tuple[Path, str, str]  # path, kind and the name that is the same in every run
 
-IDENTITY = ["path", "region", "kind", "name", "sampled"]
 _DEFAULT_METRICS = [
     "gpu_time_inclusive_s",
     "cpu_time_inclusive_s",
@@ -26,29 +38,23 @@ _DEFAULT_METRICS = [
 ]
 
 
-def tree_rows(
-    run: Many = None,
+@command(as_frame)
+def tree(
+    run: Runs = None,
     *,
-    where: Pairs = None,
-    metric: Many = None,
-    region: str | None = None,
-    depth: int | None = None,
-    api: bool = False,
-    fold: bool = False,
-    db: Location = None,
-) -> Rows:
-    """The call tree in reading order, with a column per metric and run.
-
-    A metric is a column of `regions`, `kernels`, the rooflines or `kernel_signals`,
-    or one that Nsight Compute or Caliper recorded.
-    """
-    with database.reading(db) as connection:
-        fold_numbered_ranges(connection, fold)
-        runs = select_runs(connection, run, where, newest=True)
-        return read_tree(connection, runs, many(metric), region=region, depth=depth, api=api)
-
-
-tree = as_frame(tree_rows)
+    where: Where = None,
+    metric: Annotated[Many, Cli("A metric, or a column of a view. Repeatable.", "NAME")] = None,
+    region: Region = None,
+    depth: Annotated[int | None, Cli("Show this many levels.", "N")] = None,
+    api: Annotated[bool, Cli("Show API calls too.")] = False,
+    fold: Fold = False,
+    db: Db = None,
+) -> Answer:
+    """The call tree in reading order, with a column per run and metric of `metric_catalogue`."""
+    with selected(db, run, where, fold=fold, newest=True) as (connection, runs):
+        rows = read_tree(connection, runs, many(metric), region=region, depth=depth, api=api)
+    sampled = "* sampled: not all launches were profiled, so Nsight Compute's counts are not totals"
+    return Answer(rows, [sampled] * any(record["sampled"] for record in rows.records()))
 
 
 def read_tree(
@@ -85,42 +91,21 @@ def read_tree(
         sampled = any(record["sampled"] for record in of_runs.values())
         values = (of_runs.get(run, {}).get(metric) for metric, run in columns)
         rows.append((list(path), "/".join(path), kind, label, sampled, *values))
-    return Rows(IDENTITY + [f"{name} [{run}]" if len(runs) > 1 else name for name, run in columns], rows)
+    return Rows(TREE_KEYS + [f"{name} [{run}]" if len(runs) > 1 else name for name, run in columns], rows)
 
 
 def _add_metric(
     connection: DuckDBPyConnection, runs: list[str], name: str, nodes: dict[Node, dict[str, dict[str, Any]]]
 ) -> None:
-    cells = {
-        "region": "SELECT run, path, 'region', coalesce(path[-1], '(root)'), shown",
-        "kernel": "SELECT run, path, 'kernel', signature, shown",
-    }
     values = []
-    for grain, select in cells.items():  # in one query, DuckDB would compute what they share for all runs
-        values += connection.execute(
-            f"{select} FROM _derived.{grain}_cells({literal(name)}) WHERE {among(runs)}"
-        ).fetchall()
+    for grain in ("region", "kernel"):  # in one query, DuckDB would compute what they share for all runs
+        query = f"SELECT run, path, '{grain}', coalesce(signature, path[-1], '(root)'), value, text"
+        values += connection.execute(f"{query} FROM {cells(connection, grain, name)} WHERE {among(runs)}").fetchall()
     if not values:
-        raise PerfdbError(unknown_metric(connection, runs, name))
-    for run, path, kind, identity, value in values:
+        raise no_values(connection, name)
+    for run, path, kind, identity, value, text in values:
         if record := nodes.get((tuple(path), kind, identity), {}).get(run):
-            record[name] = value
-
-
-def unknown_metric(connection: DuckDBPyConnection, runs: list[str], name: str) -> str:
-    query = f"""
-        SELECT metric
-        FROM (
-            SELECT metric FROM launch_metrics WHERE {among(runs[:2])}
-            UNION SELECT metric FROM node_metrics WHERE {among(runs)}
-            UNION SELECT unnest(flatten(map_values(_derived.view_columns())))
-        )
-        WHERE metric != $1
-        ORDER BY jaro_winkler_similarity(metric, $1) DESC
-        LIMIT 3
-    """
-    similar = ", ".join(metric for (metric,) in connection.execute(query, [name]).fetchall())
-    return f"the selected runs have no values of {name}; the nearest names are {similar}"
+            record[name] = text if value is None else value
 
 
 def _in_reading_order(nodes: list[Node], depth: int | None) -> Iterator[Node]:

@@ -12,7 +12,7 @@ from perfdb.errors import BadProfile, EmptyProfile, PerfdbError
 from perfdb.ingest.naming import RanksInNames, stem_of
 from perfdb.loaders import formats
 from perfdb.loaders.formats import Source
-from perfdb.open_files import FileId, file_id, open_databases
+from perfdb.storage.open_files import FileId, file_id, open_databases
 
 _LEADS = ("tree", "survey")
 
@@ -28,7 +28,7 @@ class Plan:
 
 
 @dataclass
-class Survey:
+class Scan:
     plans: list[Plan] = field(default_factory=list)
     skipped: int = 0
     failures: list[PerfdbError] = field(default_factory=list)
@@ -42,9 +42,9 @@ def about(path: Path, error: Exception) -> PerfdbError:
     return PerfdbError(f"{shown} {error}")
 
 
-def survey(paths: Sequence[Path], run: str | None, *, ranks: bool) -> Survey:
+def scan(paths: Sequence[Path], run: str | None, *, ranks: bool) -> Scan:
     """A named file that is no profile is an error at once; a bad file in a folder spoils only its own run."""
-    found = Survey()
+    found = Scan()
     origins: dict[Source, Path | None] = {}
     spoiled: set[tuple[Path, str]] = set()
     named_ranks, databases = RanksInNames(), open_databases()
@@ -98,7 +98,7 @@ def _stem(source: Source) -> str:
     return stem_of(source.path.name, source.rank)
 
 
-def _walk(folder: Path, found: Survey) -> Iterator[Path]:
+def _walk(folder: Path, found: Scan) -> Iterator[Path]:
     def note(error: OSError) -> None:
         found.failures.append(about(Path(error.filename), error))
 

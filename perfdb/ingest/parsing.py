@@ -42,7 +42,7 @@ def digest(path: Path) -> str:
 
 @contextlib.contextmanager
 def parsing(
-    plans: Sequence[Plan], options: formats.Options, advance: Callable[[float], None]
+    plans: Sequence[Plan], options: formats.Options, advance: Callable[[float], object]
 ) -> Iterator[Iterator[Parsed]]:
     """Parsing starts at once. `advance` is told each share of the work as it is done."""
     pending = [(Parsed(plan), list[tuple[Path, float]]()) for plan in plans]

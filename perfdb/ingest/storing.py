@@ -26,9 +26,7 @@ def read_catalog(connection: DuckDBPyConnection) -> Catalog:
 
 def store(connection: DuckDBPyConnection, batch: Sequence[Parsed], settings: Settings) -> list[Placement]:
     """Several runs share the statements, whose fixed cost is most of a small run's."""
-    # Left alone, DuckDB would keep all that it writes in memory. Its needs grow far more slowly than that.
-    cells = sum(contents.cells for parsed in batch for contents in parsed.contents.values())
-    connection.execute(f"SET memory_limit = '{max(500, 10 * cells // 10**6)}MB'")
+    derive.limit_memory(connection, sum(contents.cells for parsed in batch for contents in parsed.contents.values()))
     writer = _Writer(connection, settings)
     placements = [writer.place(parsed) for parsed in batch]
     writer.finish()
@@ -73,7 +71,9 @@ class _Writer:
             self._last_file_id += 1
             self._contents[self._last_file_id] = parsed.contents[source.path] if is_fresh else Contents()
             complete = self._contents[self._last_file_id].complete
-            self._new_files.append((run.name, self._last_file_id, source.format.name, complete, *stored))
+            self._new_files.append(
+                (run.name, self._last_file_id, source.format.name, source.format.holds, complete, *stored)
+            )
         self._catalog.record(run)
         self._restamp(parsed)
         # A folder is loaded again after every job, and the new job's tags are not those of the old runs.
@@ -108,7 +108,7 @@ class _Writer:
         self._append(
             "runs (run, run_number, family, is_named, loaded_at)", self._new_runs, ", make_timestamp(epoch_us(now()))"
         )
-        self._append("files (run, file_id, format, complete, file, role, rank, digest, stamp)", self._new_files)
+        self._append("files (run, file_id, format, holds, complete, file, role, rank, digest, stamp)", self._new_files)
         if tags := {key: without_secrets("", value) for key, value in self._settings.tags.items()}:
             keys = [self._described, list(tags)]
             execute("DELETE FROM _facts.tags WHERE list_contains(?, run) AND list_contains(?, key)", keys)

@@ -20,20 +20,20 @@ class Format(NamedTuple):
     name: str
     role: str  # tree, report, survey or roofs
     module: str
+    holds: tuple[str, ...]  # the steps in derive/ say which of these they are for
 
 
-NCU_REPORT = Format("ncu-rep", "report", "ncu.report")
-NCU_CSV = Format("ncu-csv", "report", "ncu.csv_pages")
-NCU_TEXT = Format("ncu-text", "report", "ncu.text_pages")
-CALI = Format("cali", "tree", "caliper.cali")
-CALIPER_JSON = Format("caliper-json", "tree", "caliper.json_forms")
-NSYS_SQLITE = Format("nsys-sqlite", "tree", "nsys")
-NSYS_REPORT = Format("nsys-rep", "tree", "nsys_export")
-TORCH = Format("torch", "tree", "torch")
-ADVISOR_SURVEY = Format("advisor-survey", "survey", "advisor")
-ADVISOR_ROOFS = Format("advisor-roofs", "roofs", "advisor")
-
-EMPTY = Format("empty", "empty", "")  # of a rank that recorded nothing
+NCU_REPORT = Format("ncu-rep", "report", "ncu.report", ("counters", "nvidia"))
+NCU_CSV = Format("ncu-csv", "report", "ncu.csv_pages", (*NCU_REPORT.holds, "printed"))
+NCU_TEXT = Format("ncu-text", "report", "ncu.text_pages", (*NCU_CSV.holds, "console"))
+CALI = Format("cali", "tree", "caliper.cali", ("tree_records",))
+CALIPER_JSON = Format("caliper-json", "tree", "caliper.json_forms", ("tree_records",))
+NSYS_SQLITE = Format("nsys-sqlite", "tree", "nsys", ("timeline",))
+NSYS_REPORT = Format("nsys-rep", "tree", "nsys_export", ("timeline",))
+TORCH = Format("torch", "tree", "torch", ("timeline",))
+ADVISOR_SURVEY = Format("advisor-survey", "survey", "advisor", ("cpu_loops",))
+ADVISOR_ROOFS = Format("advisor-roofs", "roofs", "advisor", ("cpu_loops",))
+EMPTY = Format("empty", "empty", "", ())  # of a rank that recorded nothing
 
 _TEXT_MARKS = [
     (CALI, r"\A\s*__rec="),

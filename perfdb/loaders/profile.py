@@ -94,11 +94,11 @@ class Builder:
     def text(self, text: str) -> int:
         return self._once(shapes.Texts(text_id(text), text))
 
-    def metric(self, name: str, printed_unit: str | None = None) -> int:
-        return self._once(shapes.Metrics(text_id(name), name, printed_unit))
+    def metric(self, name: str, printed_unit: str | None = None, vendor: str = "nvidia") -> int:
+        return self._once(shapes.Metrics(text_id(name), name, printed_unit, vendor))
 
     def kernel(self, signature: str) -> int:
-        return self._once(_kernel_name(signature))
+        return self._once(kernel_name(signature))
 
     def path(self, path: Names, apis: Names = (), tell_apart: str = "") -> int:
         """`tell_apart` gives one path several ids, where more than its names hangs on the id."""
@@ -154,7 +154,7 @@ def _packed(annotation: object, values: Sequence[Any]) -> Sequence[Any]:
 
 
 @cache
-def _kernel_name(signature: str) -> shapes.KernelNames:
+def kernel_name(signature: str) -> shapes.KernelNames:
     name = spelling.analyse(signature)
     return shapes.KernelNames(
         text_id(signature),

@@ -38,6 +38,7 @@ class Metrics(NamedTuple):
     metric_id: int
     metric: str
     printed_unit: str | None
+    vendor: str
 
 
 class Paths(NamedTuple):

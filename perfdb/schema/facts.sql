@@ -3,7 +3,13 @@
 -- There are no keys: they would double the size of the database and the time to load it.
 CREATE SCHEMA _facts;
 
-CREATE TABLE _facts.format (version INTEGER, definitions VARCHAR, public_objects VARCHAR[]);
+CREATE TABLE _facts.format (
+    version INTEGER,
+    definitions VARCHAR,  -- a fingerprint of the views
+    public_objects VARCHAR[],
+    steps VARCHAR,  -- a fingerprint of all that fills _derived
+    written_by VARCHAR  -- perfdb's version
+);
 
 CREATE TABLE _facts.runs (
     run VARCHAR,
@@ -16,7 +22,7 @@ CREATE TABLE _facts.runs (
 
 CREATE TABLE _facts.tags (run VARCHAR, key VARCHAR, value VARCHAR);
 
-CREATE TABLE _facts.ceiling_overrides (run VARCHAR, roof VARCHAR, value DOUBLE);
+CREATE TABLE _facts.ceiling_overrides (run VARCHAR, roof VARCHAR, value DOUBLE, device VARCHAR);  -- run or device
 
 CREATE TABLE _facts.files (
     run VARCHAR,
@@ -27,7 +33,8 @@ CREATE TABLE _facts.files (
     rank INTEGER,
     digest VARCHAR,
     stamp VARCHAR,  -- changes whenever the file may have, so that a repeated load need not read it
-    complete BOOLEAN
+    complete BOOLEAN,
+    holds VARCHAR[]  -- as its loader declares
 );
 
 CREATE TABLE _facts.metadata (file_id BIGINT, key VARCHAR, value VARCHAR);
@@ -37,7 +44,7 @@ CREATE TABLE _facts.arguments (file_id BIGINT, argument VARCHAR, fingerprint INT
 -- Three dictionaries that all runs share. An id is a hash of what it stands for.
 CREATE TABLE _facts.texts (text_id BIGINT, text VARCHAR);
 
-CREATE TABLE _facts.metrics (metric_id BIGINT, metric VARCHAR, printed_unit VARCHAR);
+CREATE TABLE _facts.metrics (metric_id BIGINT, metric VARCHAR, printed_unit VARCHAR, vendor VARCHAR);
 
 CREATE TABLE _facts.kernel_names (
     name_id BIGINT, signature VARCHAR, skeleton_id BIGINT, parameters_id BIGINT, scopes VARCHAR[], labels VARCHAR[]

@@ -4,18 +4,21 @@ import contextlib
 import errno
 import os
 import re
+import shutil
 import tempfile
 import threading
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from perfdb import messages
-from perfdb.cache import cached
+from perfdb import __version__, messages
 from perfdb.errors import DatabaseError
-from perfdb.storage import definitions, install, locking
+from perfdb.rows import Rows
+from perfdb.storage import definitions, locking, user_objects
+from perfdb.storage.cache import cached
 from perfdb.storage.location import Location, locate
 
 # Threads of one process share DuckDB's instance, so its file lock does not keep them apart.
@@ -27,28 +30,35 @@ def reading(db: Location) -> Iterator[DuckDBPyConnection]:
     path = locate(db)
     with _ONE_THREAD, _explained(path):
         with _open(path, read_only=True) as connection:
-            if _is_current(connection, path) or not _can_upgrade(connection, path):
+            if _state(connection, path) != "outdated":
                 yield connection
                 return
-        with writing(path):
-            pass
-        with _open(path, read_only=True) as connection:
-            yield connection
+        with _writable(path) as target:
+            with writing(target, is_ours=True):
+                pass
+            with _open(target, read_only=True) as connection:
+                _state(connection, target)
+                yield connection
 
 
 @contextlib.contextmanager
-def writing(db: Location, *, is_ours: bool = False) -> Iterator[DuckDBPyConnection]:
+def writing(db: Location, *, is_ours: bool = False, derives: bool = False) -> Iterator[DuckDBPyConnection]:
     """Unless the file `is_ours` already, it is looked at read-only first, so that a stranger's is untouched."""
     path = locate(db)
     with _ONE_THREAD, _explained(path):
         if not is_ours:
             with _open(path, read_only=True) as connection:
-                _is_current(connection, path)
+                _stamp(connection, path)
         with _open(path, read_only=False) as connection:
-            if not _is_current(connection, path):
+            state = _state(connection, path, reads=False)
+            if state == "outdated":
+                from perfdb.storage import install
+
                 messages.say(f"Updating the views of {path} to this version of perfdb")
                 with transaction(connection):
                     install.upgrade(connection)
+            elif state == "newer" and derives:
+                raise DatabaseError(f"{path} was last written by a newer perfdb; upgrade perfdb to change its runs")
             yield connection
 
 
@@ -69,7 +79,7 @@ def changing(path: Path, empty: bytes | None = None, *, is_ours: bool = False) -
     """One transaction. A database that does not exist starts as `empty`."""
     if empty and not path.exists():
         is_ours = _create(path, empty)
-    with writing(path, is_ours=is_ours) as connection, transaction(connection):
+    with writing(path, is_ours=is_ours, derives=True) as connection, transaction(connection):
         yield connection
 
 
@@ -100,6 +110,8 @@ def empty_database() -> bytes:
     """The content of a new database file. Binding and documenting the views is slow, so it is cached."""
 
     def build() -> bytes:
+        from perfdb.storage import install
+
         with tempfile.TemporaryDirectory(prefix="perfdb-") as folder, _explained(Path(folder)):
             path = Path(folder, "empty.duckdb")
             with duckdb.connect(path, config=locking.CONFIG) as connection:
@@ -108,7 +120,7 @@ def empty_database() -> bytes:
                 connection.execute("CHECKPOINT")
             return path.read_bytes()
 
-    return cached(f"empty-{definitions.fingerprint()}", build)
+    return cached(f"empty-{__version__}-{definitions.fingerprint()}", build)
 
 
 def _create(path: Path, content: bytes) -> bool:
@@ -160,25 +172,50 @@ def _open(path: Path, *, read_only: bool) -> Iterator[DuckDBPyConnection]:
         yield connection
 
 
-def _is_current(connection: DuckDBPyConnection, path: Path) -> bool:
+def _stamp(connection: DuckDBPyConnection, path: Path) -> dict[str, Any]:
     try:
-        ((version, fingerprint),) = connection.execute("SELECT version, definitions FROM _facts.format").fetchall()
-    except (duckdb.CatalogException, duckdb.BinderException, ValueError) as error:
+        (stamp,) = Rows.of(connection, "FROM _facts.format").records()
+        version = stamp["version"]
+    except (duckdb.CatalogException, KeyError, ValueError) as error:
         raise DatabaseError(f"{path} is not a perfdb database; name another file with --db") from error
     if version > definitions.format_version():
         raise DatabaseError(
             f"{path} has format {version}, from a newer perfdb (this one reads up to "
             f"{definitions.format_version()}); upgrade perfdb"
         )
-    return bool(fingerprint == definitions.fingerprint())
+    return stamp
 
 
-def _can_upgrade(connection: DuckDBPyConnection, path: Path) -> bool:
+def _state(connection: DuckDBPyConnection, path: Path, *, reads: bool = True) -> str:
+    """`current`, `outdated` or `newer`. A view that someone has dropped or replaced makes it outdated."""
+    stamp = _stamp(connection, path)
+    if stamp["definitions"] != definitions.fingerprint():
+        return "newer" if _release(stamp.get("written_by") or "") > _release(__version__) else "outdated"
+    found = user_objects.listing(connection)
+    is_whole = all(map(found.get, stamp["public_objects"]))
+    if not found.get("VIEW custom_findings"):
+        is_whole &= user_objects.exists(connection, "custom_findings")
+        if is_whole and reads:
+            user_objects.check_custom_rules(connection)
+    return "current" if is_whole else "outdated"
+
+
+def _release(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)]
+
+
+@contextlib.contextmanager
+def _writable(path: Path) -> Iterator[Path]:
     # Root may write to anything, but a file without write bits is meant to stay as it is.
     if path.stat().st_mode & 0o222 and os.access(path, os.W_OK) and os.access(path.parent, os.W_OK):
-        return True
-    messages.say(f"{path} is read-only, so it keeps the views of the perfdb that wrote it")
-    return False
+        yield path
+        return
+    messages.say(f"{path} is read-only, so a temporary copy is updated each time")
+    with tempfile.TemporaryDirectory(prefix="perfdb-") as folder:
+        for source in (path, Path(f"{path}.wal")):
+            if source.exists():
+                shutil.copyfile(source, Path(folder, source.name))
+        yield Path(folder, path.name)
 
 
 def _first_line(error: Exception) -> str:

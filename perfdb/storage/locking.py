@@ -13,7 +13,7 @@ from duckdb import DuckDBPyConnection
 
 from perfdb import messages
 from perfdb.errors import DatabaseError, UsageError
-from perfdb.open_files import FileId, file_id, open_databases
+from perfdb.storage.open_files import FileId, file_id, open_databases
 
 DEFAULT_WAIT_S = 300
 CONFIG: dict[str, str | bool | int | float | list[str]] = {

@@ -1,5 +1,19 @@
 CREATE TABLE _facts.issues (file_id BIGINT, issue VARCHAR, message VARCHAR);
 CREATE TABLE _facts.arguments (file_id BIGINT, argument VARCHAR, fingerprint INTEGER);
+ALTER TABLE _facts.format ADD COLUMN steps VARCHAR;
+ALTER TABLE _facts.format ADD COLUMN written_by VARCHAR;
+ALTER TABLE _facts.ceiling_overrides ADD COLUMN device VARCHAR;
+CREATE OR REPLACE TABLE _facts.metrics AS SELECT *, 'nvidia' AS vendor FROM _facts.metrics;
+CREATE OR REPLACE TABLE _facts.files AS
+SELECT *, CASE
+    WHEN format = 'ncu-rep' THEN ['counters', 'nvidia']
+    WHEN format = 'ncu-csv' THEN ['counters', 'nvidia', 'printed']
+    WHEN format = 'ncu-text' THEN ['counters', 'nvidia', 'printed', 'console']
+    WHEN format IN ('cali', 'caliper-json') THEN ['tree_records']
+    WHEN role = 'tree' THEN ['timeline']
+    ELSE ['cpu_loops']
+END AS holds
+FROM _facts.files;
 
 -- A name that the user gave now means the newest run under it, and the first takes a number.
 CREATE TEMP TABLE new_names AS

@@ -1,79 +1,90 @@
--- One row per run, model of device and roof. Override them with `perfdb ceilings --set`,
--- or for one session with `SET VARIABLE ceilings = MAP {'dram': 25.9}`.
+-- The roofs that the models are set against.
+-- Needs: derive/counts/gaps, derive/counts/tables
+
+-- One row per run, model of device and roof. The first that exists counts: yours for the session, as in
+-- `SET VARIABLE ceilings = MAP {'dram': 25.9}`; yours for the run; yours for the model; measured; estimated; nominal.
+-- Other columns: runs
 CREATE VIEW ceilings AS
-WITH per_cycle AS (
-    SELECT
-        *,
-        unnest(list_concat(
-            [
-                { 'roof': 'issue', 'amount': sm_count * issue_width, 'hz': sm_hz },
-                { 'roof': 'l1', 'amount': sm_count * 4, 'hz': sm_hz },  -- a data path of 128 bytes
-                { 'roof': 'l2', 'amount': l2_sectors_per_cycle, 'hz': l2_hz },
-                { 'roof': 'dram', 'amount': dram_bytes_per_cycle / 32, 'hz': dram_hz },
-                { 'roof': 'fp64', 'amount': 2 * fp64_fmas_per_cycle, 'hz': sm_hz },
-                { 'roof': 'fp32', 'amount': 2 * fp32_fmas_per_cycle, 'hz': sm_hz },
-                { 'roof': 'fp16', 'amount': 4 * fp16_fmas_per_cycle, 'hz': sm_hz }
-            ],
-            coalesce(
-                list_transform(tensor_peaks, lambda path: { 'roof': path.precision, 'amount': path.peak, 'hz': sm_hz }),
-                [{ 'roof': 'tensor_fp16', 'amount': 512 * tensor_instructions_per_cycle, 'hz': sm_hz }]
-            )
-        ), recursive := TRUE)
-    FROM _derived.devices
+WITH given AS (
+    SELECT run, device, roof, value, CASE WHEN run IS NULL THEN 3 ELSE 2 END AS precedence FROM _facts.ceiling_overrides
+    UNION ALL
+    SELECT NULL, NULL, unnest(map_entries(getvariable('ceilings')::MAP (VARCHAR, DOUBLE)), recursive := TRUE), 1
 ),
 
-recorded AS (
+offers AS (
+    SELECT *, 3 + list_position(['measured', 'estimated', 'nominal'], source) AS precedence FROM _derived.device_roofs
+    UNION ALL
+    -- A GPU's memory roofs are one roof in two units, and can be given in either.
+    SELECT
+        devices.run,
+        devices.device,
+        CASE WHEN roof IN ('l1', 'l2', 'dram') THEN roof || '_bandwidth' ELSE roof END,
+        'user',
+        CASE WHEN roof IN ('l1', 'l2', 'dram') THEN 32 * value ELSE value END,
+        precedence
+    FROM _derived.devices
+    INNER JOIN given
+        ON coalesce(given.run = devices.run, TRUE) AND (given.device IS NULL OR given.device = devices.device)
+    WHERE devices.warp_size IS NOT NULL OR roof NOT IN ('issue', 'l1', 'l2', 'dram')
+),
+
+chosen AS (
     SELECT
         run,
         device,
         roof,
-        nullif(amount * hz / 1e9, 0) AS measured,
-        -- No attribute gives the L2 clock, so the SM's stands in: as profiled, if that is known.
-        CASE WHEN roof = 'l2' THEN amount * sm_hz / 1e9 END AS estimated,
-        nullif(CASE WHEN roof = 'dram' THEN nominal_dram_bytes_per_s / 32 ELSE amount * boost_hz END / 1e9, 0)
-            AS nominal
-    FROM per_cycle
-    UNION ALL
-    SELECT run, device, roof, measured, NULL AS estimated, measured AS nominal FROM _derived.cpu_ceilings
-),
-
-overridden AS (
-    SELECT
-        recorded.*,
-        -- A GPU's memory roofs are one roof in two units, and can be given in either.
-        getvariable('ceilings')::MAP (VARCHAR, DOUBLE) AS of_session,
-        coalesce(
-            of_session[roof], of_session[roof || '_bandwidth'] / 32, stored[roof], stored[roof || '_bandwidth'] / 32
-        ) AS given,
-        unnest(CASE WHEN roof = 'l1' THEN [1, 32, 1 / 4] WHEN roof IN ('l2', 'dram') THEN [1, 32] ELSE [1] END) AS scale
-    FROM recorded
-    LEFT JOIN (SELECT run, map(list(roof), list(value)) AS stored FROM _facts.ceiling_overrides GROUP BY run)
-        USING (run)
+        arg_min(offers.value, precedence) AS value,
+        arg_min(source, precedence) AS source,
+        arg_min(offers.value, precedence) FILTER (offers.source IN ('user', 'nominal') OR device = 'CPU') AS nominal_value,
+        unnest(CASE
+            WHEN device = 'CPU' OR roof NOT LIKE '%_bandwidth' THEN [1] WHEN roof = 'l1_bandwidth' THEN [1, 32, 128]
+            ELSE [1, 32]
+        END) AS bytes
+    FROM offers
+    GROUP BY run, device, roof
 )
 
 SELECT
     run,
+    -- device: The model of GPU, or `CPU`; NULL if unknown.
     device,
     -- roof: `issue`, `l1`, `l2`, `dram`, `shared` (L1 in wavefronts), a level's `_bandwidth`, or a precision.
-    CASE WHEN scale < 1 THEN 'shared' WHEN scale > 1 THEN overridden.roof || '_bandwidth' ELSE overridden.roof END
-        AS roof,
+    CASE bytes WHEN 128 THEN 'shared' WHEN 32 THEN replace(chosen.roof, '_bandwidth', '') ELSE chosen.roof END AS roof,
     -- value: The roof for Nsight Compute's times: at the clocks that the report measured, where it has them.
-    scale * coalesce(given, measured, estimated, nominal) AS value,
+    chosen.value / bytes AS value,
     -- unit: `GIPS`, `GTXN/s` (a transaction is 32 bytes), `GB/s` or `GFLOP/s`.
     CASE
-        WHEN scale > 1 OR overridden.roof LIKE '%_bandwidth' THEN 'GB/s'
-        WHEN overridden.roof = 'issue' THEN 'GIPS'
-        WHEN overridden.roof IN ('l1', 'l2', 'dram') THEN 'GTXN/s'
+        WHEN bytes > 1 THEN 'GTXN/s'
+        WHEN chosen.roof LIKE '%_bandwidth' THEN 'GB/s'
+        WHEN chosen.roof = 'issue' THEN 'GIPS'
         ELSE 'GFLOP/s'
     END AS unit,
     -- source: `user`, `measured`, `estimated` (L2 at the measured SM clock) or `nominal` (boost clocks).
-    CASE
-        WHEN given IS NOT NULL THEN 'user'
-        WHEN measured IS NOT NULL THEN 'measured'
-        WHEN estimated IS NOT NULL THEN 'estimated'
-        ELSE 'nominal'
-    END AS source,
+    source,
     -- nominal_value: The roof for the call tree's times, which are taken with free clocks: at boost clocks.
-    scale * coalesce(given, nominal) AS nominal_value
-FROM overridden
-WHERE coalesce(given, measured, estimated, nominal) IS NOT NULL;
+    chosen.nominal_value / bytes AS nominal_value
+FROM chosen;
+
+-- One row per run and model of device, with its ceilings ready to look up by name.
+CREATE VIEW _derived.roofs AS
+SELECT
+    run,
+    device,
+    map(list(roof), list(value)) AS roof,
+    map(list(roof), list(nominal_value)) AS nominal_roof,
+    coalesce(list(roof ORDER BY roof) FILTER (source IN ('nominal', 'estimated')), []) AS unmeasured
+FROM ceilings
+GROUP BY run, device;
+
+-- One row per run and metric that would fill a gap: some kernel has neither it nor a substitute.
+-- Other columns: runs
+CREATE VIEW missing_metrics AS
+SELECT
+    run,
+    -- purpose: What falls short without it: `instruction`, `flop` or `diagnose`.
+    purpose,
+    -- needed_by: The quantity that is unknown.
+    needed_by,
+    -- metric: What to give to `ncu --metrics`.
+    metric
+FROM _derived.gaps;

@@ -1,5 +1,6 @@
 -- Atomics queue at a few addresses: one L2 slice is busy with them while the rest of the GPU waits.
 -- Without that slice's counter, it shows as a full grid that is mostly atomics and loads nothing.
+
 CREATE MACRO _derived.rule_atomic_contention(signals) AS TABLE
 SELECT
     *,

@@ -1,4 +1,5 @@
 -- Shared-memory accesses are replayed, and L1 is busy with them.
+
 CREATE MACRO _derived.rule_bank_conflicts(signals) AS TABLE
 SELECT
     *,

@@ -1,4 +1,5 @@
 -- What binds a kernel. Its share is all the time above the busiest unit's peak.
+
 CREATE MACRO _derived.rule_class(signals) AS TABLE
 SELECT
     *,
@@ -14,7 +15,7 @@ SELECT
         CASE WHEN class IS NULL THEN 'arithmetic and tensor pipes not all measured' END
     ) AS evidence,
     CASE
-        WHEN class IS NULL THEN 'Collect the throughput metrics before concluding that it is idle.'
+        WHEN class IS NULL THEN 'Collect the throughput and tensor metrics: without them, matrix products only look idle.'
         WHEN unit = 'dram' THEN 'Move fewer bytes: fuse kernels, reuse data in cache, or use narrower types.'
         WHEN unit = 'l2' THEN 'Keep reused data in registers or shared memory, so that less of it comes from L2.'
         WHEN class = 'memory_bound' THEN 'Make fewer and wider accesses, and keep reused values in registers.'

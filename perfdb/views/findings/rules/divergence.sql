@@ -1,10 +1,11 @@
 -- Issue slots go to warps in which many threads sit out.
+
 CREATE MACRO _derived.rule_divergence(signals) AS TABLE
 SELECT
     *,
     'divergence' AS finding,
-    format('{:.3g} of 32 threads active; SM {:.0f}% busy', active_threads, compute_pct) AS evidence,
+    format('{:.3g} of {:.0f} threads active; SM {:.0f}% busy', active_threads, warp_size, compute_pct) AS evidence,
     'Group the work so that the threads of a warp take the same branch, and fill whole warps.' AS advice,
-    least((1 - active_threads / 32) * compute_pct, 100 - coalesce(dram_pct, 0)) / 100 AS share
+    least((1 - active_threads / warp_size) * compute_pct, 100 - coalesce(dram_pct, 0)) / 100 AS share
 FROM query_table(signals)
-WHERE active_threads < 24 AND compute_pct >= greatest(20, memory_pct - 15);
+WHERE active_threads < 0.75 * warp_size AND compute_pct >= greatest(20, memory_pct - 15);

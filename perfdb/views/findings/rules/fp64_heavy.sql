@@ -1,4 +1,5 @@
 -- The FP64 pipe is the busiest unit, and FP32 would be faster.
+
 CREATE MACRO _derived.rule_fp64_heavy(signals) AS TABLE
 SELECT
     *,

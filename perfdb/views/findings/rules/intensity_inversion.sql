@@ -1,5 +1,6 @@
 -- A busy outer level moves more data than the one inside it asks for. L2 is allowed more: on large chips it
 -- also counts traffic between its halves, atomics count twice, and L1 does not see copies that feed tensor cores.
+
 CREATE MACRO _derived.rule_intensity_inversion(signals) AS TABLE
 SELECT
     * EXCLUDE (l1_sees_all, dram_over_l1, levels, outer_level, inner_level, excess, load_pct),

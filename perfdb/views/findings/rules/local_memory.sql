@@ -1,4 +1,5 @@
 -- Spills, or arrays indexed at run time, make up much of the memory traffic.
+
 CREATE MACRO _derived.rule_local_memory(signals) AS TABLE
 SELECT
     *,

@@ -1,4 +1,5 @@
 -- Too few resident warps to hide latency, though the grid is large enough. Elsewhere low occupancy is harmless.
+
 CREATE MACRO _derived.rule_low_occupancy(signals) AS TABLE
 SELECT
     *,

@@ -1,4 +1,5 @@
 -- Too few blocks to occupy the device, in launches long enough for more of them to help.
+
 CREATE MACRO _derived.rule_small_grid(signals) AS TABLE
 SELECT
     *,

@@ -1,4 +1,5 @@
 -- A last, partial wave of blocks leaves most of the device empty for a good part of the launch.
+
 CREATE MACRO _derived.rule_tail_wave(signals) AS TABLE
 SELECT
     *,

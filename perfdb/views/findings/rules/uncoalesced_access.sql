@@ -1,4 +1,5 @@
 -- Warps touch more sectors than their bytes need, while memory is busy enough for that to matter.
+
 CREATE MACRO _derived.rule_uncoalesced_access(signals) AS TABLE
 SELECT
     *,

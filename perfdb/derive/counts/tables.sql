@@ -1,0 +1,84 @@
+-- What a vendor's folder must fill. All that follows reads only this, and NULL is unknown.
+
+-- One row per run and model of GPU.
+CREATE TABLE _derived.devices (
+    run VARCHAR,
+    device VARCHAR,
+    sm_count DOUBLE,
+    warp_size DOUBLE
+);
+
+-- One row per device, roof and source: `measured`, `estimated` or `nominal`. A roof is `issue` in GIPS,
+-- a precision in GFLOP/s, or a level's `_bandwidth` in GB/s.
+CREATE TABLE _derived.device_roofs (run VARCHAR, device VARCHAR, roof VARCHAR, source VARCHAR, value DOUBLE);
+
+-- One row per metric: how its values merge over launches, and for a mean, its row in `launch_weights`.
+CREATE TABLE _derived.metric_rules (
+    metric_id BIGINT, metric VARCHAR, unit VARCHAR, merge_rule VARCHAR, weighted_by VARCHAR
+);
+
+-- One row per launch and denominator of a mean.
+CREATE TABLE _derived.launch_weights (run VARCHAR, launch_id BIGINT, weighted_by VARCHAR, weight FLOAT);
+
+-- One row per launch and precision that was counted, also where the count is 0.
+CREATE TEMP TABLE launch_flops (launch_id BIGINT, precision VARCHAR, flops DOUBLE);
+
+-- One row per quantity that `missing_metrics` can name, and metric that would give it.
+CREATE TEMP TABLE cures (run VARCHAR, needed_by VARCHAR, purpose VARCHAR, metric VARCHAR);
+
+-- One row per launch. A transaction is 32 bytes. A share or a level is kept as that share of the time, or as time
+-- times that level, so that it adds up over launches as the other counts do.
+CREATE TABLE _derived.launch_counts (
+    run VARCHAR,
+    launch_id BIGINT,
+    device VARCHAR,
+    substitutes VARCHAR[],  -- the columns that come from stand-in metrics
+    duration_ns DOUBLE,
+
+    warp_instructions DOUBLE,  -- thread instructions / warp size
+    issued_instructions DOUBLE,
+    active_instructions DOUBLE,  -- as `warp_instructions`, without predicated-off threads
+    global_instructions DOUBLE,  -- loads and stores
+    shared_instructions DOUBLE,
+
+    l1_transactions DOUBLE,
+    l1_global_transactions DOUBLE,
+    l1_local_transactions DOUBLE,
+    l1_shared_transactions DOUBLE,
+    l2_transactions DOUBLE,
+    dram_transactions DOUBLE,
+    l1_bytes DOUBLE,  -- these three are the FLOP roofline's
+    l2_bytes DOUBLE,
+    dram_bytes DOUBLE,
+
+    global_requests DOUBLE,
+    ideal_global_transactions DOUBLE,  -- if the same bytes were contiguous
+    shared_wavefronts DOUBLE,  -- passes through shared memory's banks
+    excess_wavefronts DOUBLE,  -- those that bank conflicts caused
+    atomic_transactions DOUBLE,
+
+    sm_busy_ns DOUBLE,  -- the busiest unit of the SM
+    memory_busy_ns DOUBLE,  -- the busiest unit of the memory system
+    l1_busy_ns DOUBLE,
+    l2_busy_ns DOUBLE,
+    dram_busy_ns DOUBLE,
+    fp64_busy_ns DOUBLE,
+    fp32_busy_ns DOUBLE,
+    tensor_busy_ns DOUBLE,
+    integer_busy_ns DOUBLE,
+    special_busy_ns DOUBLE,
+    load_store_busy_ns DOUBLE,
+    atomic_busy_ns DOUBLE,  -- the busiest L2 slice's atomic unit
+
+    occupied_ns DOUBLE,  -- achieved occupancy
+    occupiable_ns DOUBLE,  -- the occupancy that the launch's shape allows
+    register_limited_ns DOUBLE,  -- all the time, if registers set that limit
+    shared_limited_ns DOUBLE,
+    grid_size_ns DOUBLE,
+    waves_ns DOUBLE,
+    tail_ns DOUBLE  -- lost to a last, partial wave
+);
+
+-- Whether a column adds up: its name ends in the unit of a count.
+CREATE MACRO _derived.is_count(name) AS
+regexp_matches(name, '_(ns|instructions|transactions|bytes|requests|wavefronts)$');

@@ -1,0 +1,1 @@
+"""Text, charts and the web page. Nothing here reads the database or computes a metric."""

@@ -1,0 +1,114 @@
+"""A comparison as text."""
+
+from collections import Counter
+from typing import Any
+
+from perfdb.messages import listed, printable, shortened
+from perfdb.present import formatting
+from perfdb.present.formatting import readable, seconds
+from perfdb.rows import Answer, Rows
+
+_COUNTS = {"instructions_ratio": "instructions", "l1_ratio": "L1", "l2_ratio": "L2", "dram_ratio": "DRAM"}
+_CLOCKS = {"calltree": "the call tree's GPU time", "ncu": "Nsight Compute's time", "cpu": "the call tree's CPU time"}
+_MEASURES = {"gpu": "GPU time", "cpu": "CPU time", "wall": "wall time", "busiest_rank": "busiest rank"}
+
+
+def table(answer: Answer) -> Rows:
+    rows = [
+        (
+            shortened(record["region"] or "(root)", 60),
+            shortened(record["kernel"] or "", 40) if answer.more["sides"].rows[0][2] == "kernel" else None,
+            record["change"],
+            _time_with_spread(record["a_time_s"], record["a_std_s"]),
+            _time_with_spread(record["b_time_s"], record["b_std_s"]),
+            *(None if record[name] is None else f"{record[name]:.2f}×" for name in ("speedup", "time_ratio")),
+            _launches(record["a_launches"], record["b_launches"]),
+            _explanation(record) or None,
+        )
+        for record in answer.rows.records()
+    ]
+    columns = ["region", "kernel", "change", "A", "B", "speed-up", "B/A", "launches", "what changed"]
+    return Rows(columns, rows).without_empty_columns()
+
+
+def _totals(answer: Answer) -> Rows:
+    """The totals, then the largest regions that hold others."""
+    records = answer.more["totals"].records()
+    holders = {tuple(record["path"][:-1]) for record in records if len(record["path"]) > 1}
+    inclusive = [record for record in records if len(record["path"]) == 1 or tuple(record["path"]) in holders]
+    largest = sorted(inclusive, key=lambda record: -max(record["a_time_s"] or 0, record["b_time_s"] or 0))[:8]
+    rows = [
+        (
+            f"in {shortened(record['region'], 60)}" if record["path"] else _MEASURES[record["measure"]],
+            record["change"],
+            _time_with_spread(record["a_time_s"], record["a_std_s"]),
+            _time_with_spread(record["b_time_s"], record["b_std_s"]),
+            None if record["time_ratio"] is None else f"{record['time_ratio']:.2f}×",
+        )
+        for record in [record for record in records if not record["path"]] + [r for r in inclusive if r in largest]
+    ]
+    return Rows(["total", "change", "A", "B", "B/A"], rows)
+
+
+def summary(answer: Answer) -> str:
+    records = answer.rows.records()
+    ((a, b, by),) = answer.more["sides"].rows
+    changes = Counter(record["change"] for record in records)
+    parts = [", ".join(f"{count} {change}" for change, count in changes.items()) or "no rows"]
+    parts += [f"by {_CLOCKS[one['clock']]}{' per launch' * (one['basis'] != 'total')}" for one in records[:1]]
+    return f"A is {listed(a)}; B is {listed(b)}. {by.capitalize()}s: {'; '.join(parts)}."
+
+
+def verdict_lines(answer: Answer) -> list[str]:
+    reasons = [record for record in answer.more["verdict"].records() if record["reason"]]
+    lines = [
+        f"{one['reason']}{' (accepted)' * one['accepted']}: {shortened(one['message'], 150)}" for one in reasons[:10]
+    ]
+    more = [f"and {len(reasons) - 10} more, in compare_verdict"] * (len(reasons) > 10)
+    return ["Check fails" if answer.more["verdict"].rows[0][0] == "fail" else "No regression", *lines, *more]
+
+
+def text(answer: Answer) -> str:
+    verdict, *reasons = map(printable, verdict_lines(answer))
+    tables = [formatting.as_table(rows) for rows in (_totals(answer), table(answer)) if rows.rows]
+    return "\n".join([*tables, printable(summary(answer)), "\n  ".join([verdict, *reasons])]) + "\n"
+
+
+def markdown(answer: Answer) -> str:
+    def bullets(lines: list[str]) -> str:
+        return "\n".join(f"- {formatting.markdown_text(printable(line))}" for line in lines)
+
+    whole = table(answer)
+    at = whole.columns.index("change")
+    changed = Rows(whole.columns, [row for row in whole.rows if row[at] != "same"])
+    verdict, *reasons = verdict_lines(answer)
+    tables = (formatting.as_markdown(rows).rstrip() for rows in (_totals(answer), changed) if rows.rows)
+    outline = formatting.markdown_text(printable(summary(answer)))
+    return (
+        "\n\n".join(filter(None, [f"**{verdict}**", bullets(reasons), outline, *tables, bullets(answer.notes)])) + "\n"
+    )
+
+
+def _time_with_spread(time: float | None, spread: float | None) -> str:
+    return seconds(time) + ("" if spread is None else f" ± {seconds(spread)}")
+
+
+def _launches(a: float | None, b: float | None) -> str | None:
+    if a == b:
+        return None if a is None else readable(a)
+    return " → ".join("?" if count is None else readable(count) for count in (a, b))
+
+
+def _explanation(record: dict[str, Any]) -> str:
+    parts = [f"from {shortened(record['a_region'], 50)}"] if record["a_region"] else []
+    if record["change"] in ("slower", "faster") and record["speedup"]:
+        copies = record["copy_change_s"]
+        if abs(copies) > 0.1 * abs(record["b_time_s"] - record["a_time_s"]):
+            parts.append(f"copies {'+' if copies > 0 else '−'}{seconds(abs(copies))}")
+        moved = {name: record[column] for column, name in _COUNTS.items() if abs((record[column] or 1) - 1) > 0.1}
+        parts += [f"{name} ×{ratio:.3g}" for name, ratio in moved.items()]
+        parts += [f"−{finding}" for finding in record["findings_lost"] or []]
+        parts += [f"+{finding}" for finding in record["findings_gained"] or []]
+    if record["kernels_added"] or record["kernels_missing"]:
+        parts.append(f"kernels +{record['kernels_added']} −{record['kernels_missing']}")
+    return ", ".join(parts)

@@ -1,0 +1,115 @@
+"""The forms in which some results are shown to people, where plain rows would not read well."""
+
+import re
+import shutil
+import textwrap
+from itertools import groupby
+from typing import Any
+
+from perfdb.messages import listed, printable, shortened
+from perfdb.present import comparison, formatting
+from perfdb.present.formatting import seconds
+from perfdb.rows import Answer, Rows
+
+TREE_KEYS = ["path", "region", "kind", "name", "sampled"]
+_MOST_RUN_COLUMNS = 12
+
+
+def render(name: str, answer: Answer, form: str, options: dict[str, Any]) -> str:
+    """The answer of the command `name`."""
+    rows = answer.rows
+    match name, form:
+        case "tree" | "demo", "table" | "markdown":
+            rows = tree_table(rows)
+        case "stats", "table":
+            rows = stats_table(rows, options["metric"])
+        case "runs", "table":
+            return runs_text(rows, all_keys=options["all_keys"])
+        case "describe", "table":
+            return wrapped_text(rows)
+        case "diagnose", "table":
+            return diagnosis_text(rows)
+        case "compare", "table" | "markdown":
+            return comparison.text(answer) if form == "table" else comparison.markdown(answer)
+        case "sql", "table" if rows.columns == ["explain_key", "explain_value"]:
+            return "".join(f"{printable(line)}\n" for _, plan in rows.rows for line in plan.splitlines())
+    return formatting.FORMATS[form](rows)
+
+
+def cell(column: str, value: Any) -> Any:
+    """Times get a unit that suits them."""
+    unit = re.search(r"_(n?s)(?: \[.*)?$", column)
+    if unit and isinstance(value, int | float) and not column.startswith("per_") and "_per_" not in column:
+        return seconds(value / (1e9 if unit[1] == "ns" else 1))
+    return value
+
+
+def with_units(rows: Rows) -> Rows:
+    titles = [re.sub(r"_n?s$", "", column).replace("_", " ") for column in rows.columns]
+    return Rows(titles, [tuple(map(cell, rows.columns, row)) for row in rows.rows])
+
+
+def stats_table(stats: Rows, metric: str) -> Rows:
+    """The statistics are in the metric's unit."""
+    as_metric = [metric if name in ("mean", "std", "min", "median", "max") else "" for name in stats.columns[1:]]
+    return Rows(stats.columns, [(region or "(root)", *map(cell, as_metric, rest)) for region, *rest in stats.rows])
+
+
+def tree_table(tree: Rows) -> Rows:
+    records = tree.records()
+    depths = [len(record["path"]) + (record["kind"] != "region") for record in records]
+    metrics = tree.columns[len(TREE_KEYS) :]
+    rows = []
+    continues: list[bool] = []  # at each level, whether a later sibling follows
+    for record, depth in zip(reversed(records), reversed(depths), strict=True):
+        continues = (continues + [False] * depth)[:depth]
+        branches = ["│  " if more else "   " for more in continues[:-1]] + [
+            "├─ " if more else "└─ " for more in continues[-1:]
+        ]
+        continues[-1:] = [True] * min(depth, 1)
+        mark = {"region": "", "api": "· "}.get(record["kind"], "▸ ")
+        name = "".join(branches) + mark + shortened(record["name"], 60) + (" *" if record["sampled"] else "")
+        rows.append((name, *(cell(column, record[column]) for column in metrics)))
+    return Rows(["", *metrics], rows[::-1])
+
+
+def runs_text(runs: Rows, *, all_keys: bool) -> str:
+    if not all_keys:
+        hidden = runs.columns[_MOST_RUN_COLUMNS:]
+        more = f"Also differing (see --all): {printable(listed(hidden, 8))}\n" if hidden else ""
+        return formatting.as_table(runs.pick(*runs.columns[:_MOST_RUN_COLUMNS]), 36) + more
+    turned = [(name, *(row[at] for row in runs.rows)) for at, name in enumerate(runs.columns)]
+    return formatting.as_table(Rows(["", *map(str, turned[0][1:])], turned[1:]), 50)
+
+
+def wrapped_text(rows: Rows) -> str:
+    width = min(shutil.get_terminal_size().columns, 110)
+    lines = []
+    for *head, description in rows.rows:
+        lines.append(printable("  ".join(head)))
+        lines += textwrap.wrap(printable(description or ""), width, initial_indent="    ", subsequent_indent="    ")
+    return "\n".join(lines) + "\n"
+
+
+def diagnosis_text(findings: Rows) -> str:
+    lines = []
+    for run, of_run in groupby(findings.records(), key=lambda record: record["run"]):
+        records = list(of_run)
+        clock = "the call tree's" if any(record["clock"] == "calltree" for record in records) else "Nsight Compute's"
+        lines.append(f"{run}: kernels by the time they could save, in {clock} time")
+        for rank, of_kernel in groupby(records, key=lambda record: record["kernel_rank"]):
+            first, *causes = of_kernel
+            share = "" if first["pct_of_run"] is None else f", {first['pct_of_run']:.0f}% of kernel time"
+            place = shortened(first["region"] or "(root)", 50)
+            time = cell("_ns", first["run_time_ns"]) or "time unknown"
+            if first["clock"] == "ncu" and clock == "the call tree's":
+                time += " by Nsight Compute: not in the call tree"
+            lines += ["", f"{rank}. {place}  ▸ {shortened(first['kernel'], 50)}  ({time}{share})"]
+            for record in (first, *causes):
+                has_advice = record is not first or not causes
+                saves = has_advice and record["saving_ns"]
+                saving = f"; could save {cell('_ns', record['saving_ns'])}" if saves else ""
+                lines.append(f"   {record['finding']}: {record['evidence']}{saving}")
+                lines += [f"   → {record['advice']}"] * has_advice
+        lines.append("")
+    return "\n".join(map(printable, lines))

@@ -1,0 +1,92 @@
+-- The FLOP roofline.
+-- Needs: derive/counts/kernels, derive/cpu_loops, derive/helpers, views/rooflines/ceilings, views/sums
+
+-- The hierarchical FLOP roofline over the counts in `source` and the CPU loops. `keys` are passed through.
+CREATE MACRO _derived.flop_model(source, keys) AS TABLE
+WITH sums AS (
+    SELECT * FROM query_table(source) UNION ALL BY NAME SELECT * FROM _derived.loop_sums
+),
+
+by_precision AS (
+    SELECT
+        sums.* EXCLUDE (flops),
+        sums.flops AS parts,
+        roofs.roof,
+        roofs.nominal_roof,
+        unnest(list_distinct(list_transform(sums.flops, lambda part: part.precision))) AS precision
+    FROM sums
+    LEFT JOIN _derived.roofs ON sums.run = roofs.run AND sums.device IS NOT DISTINCT FROM roofs.device
+),
+
+-- The time that each roof alone would allow.
+limited AS (
+    SELECT
+        *,
+        _derived.flops_in(parts, precision, coalesce(profiled_launches, 0)) AS flops,
+        flops / roof[precision] AS compute_ns,
+        l1_bytes / roof['l1_bandwidth'] AS l1_ns,
+        l2_bytes / roof['l2_bandwidth'] AS l2_ns,
+        l3_bytes / roof['l3_bandwidth'] AS l3_ns,
+        dram_bytes / roof['dram_bandwidth'] AS dram_ns,
+        greatest(compute_ns, l1_ns, l2_ns, l3_ns, dram_ns) AS least_ns
+    FROM by_precision
+    WHERE flops > 0
+)
+
+SELECT
+    COLUMNS(lambda name: list_contains(keys, name)),
+    -- precision: `fp64`, `fp32`, `fp16`, `tensor_` and the operands' type, or `mixed` where Advisor does not say.
+    precision,
+    -- flops: Operations in that precision; a fused multiply-add is two.
+    flops,
+    -- gflops: Billions of them a second, by `duration_ns`.
+    _derived.ratio(flops, duration_ns) AS gflops,
+    -- gflops_calltree: The same by the call tree's time. NULL unless both are known to cover the same launches.
+    _derived.ratio(flops, comparable_calltree_ns) AS gflops_calltree,
+    -- l1_bytes: L1 traffic; on a GPU, without shared memory.
+    l1_bytes,
+    -- l2_bytes: L2 traffic.
+    l2_bytes,
+    -- l3_bytes: L3 traffic, on a CPU.
+    l3_bytes,
+    -- dram_bytes: DRAM traffic.
+    dram_bytes,
+    -- l1_intensity: `flops` per byte of L1 traffic.
+    _derived.ratio(flops, l1_bytes) AS l1_intensity,
+    -- l2_intensity: `flops` per byte of L2 traffic.
+    _derived.ratio(flops, l2_bytes) AS l2_intensity,
+    -- l3_intensity: `flops` per byte of L3 traffic.
+    _derived.ratio(flops, l3_bytes) AS l3_intensity,
+    -- dram_intensity: `flops` per byte of DRAM traffic.
+    _derived.ratio(flops, dram_bytes) AS dram_intensity,
+    -- attainable_gflops: The least of its projections onto the known roofs.
+    _derived.ratio(flops, least_ns) AS attainable_gflops,
+    -- bound_by: The roof that gives `attainable_gflops`: `compute`, `l1`, `l2`, `l3` or `dram`.
+    _derived.largest(['compute', 'l1', 'l2', 'l3', 'dram'], [compute_ns, l1_ns, l2_ns, l3_ns, dram_ns]) AS bound_by,
+    -- pct_of_roof: `gflops` against `attainable_gflops`.
+    100 * _derived.ratio(least_ns, duration_ns) AS pct_of_roof,
+    -- pct_of_roof_calltree: The same by the call tree's time, against the roofs at boost clocks.
+    100 * _derived.ratio(
+        greatest(
+            flops / nominal_roof[precision],
+            l1_bytes / nominal_roof['l1_bandwidth'],
+            l2_bytes / nominal_roof['l2_bandwidth'],
+            dram_bytes / nominal_roof['dram_bandwidth']
+        ),
+        comparable_calltree_ns
+    ) AS pct_of_roof_calltree,
+    -- headroom_ns: Time saved at that roof, or once Nsight Compute's SM or memory throughput reached 100%.
+    _derived.headroom(duration_ns, greatest(least_ns, sm_busy_ns, memory_busy_ns)) AS headroom_ns,
+    -- cache_traffic: What L1 and L2 bytes count: `requested` (loads and stores), or `returned` as in NCU's own chart.
+    CASE WHEN list_contains(substitutes, 'returned_bytes') THEN 'returned' ELSE 'requested' END AS cache_traffic
+FROM limited;
+
+-- One row per profiled kernel and path, or CPU loop, and precision that it computes in.
+-- Other columns: _derived.flop_model, kernels
+CREATE VIEW flop_roofline AS
+SELECT * FROM _derived.flop_model('_derived.kernel_sums', _derived.kernel_columns());
+
+-- One row per region and precision: the FLOP roofline of the profiled kernels at or below it, with ratios from sums.
+-- Other columns: _derived.flop_model, region_instruction_roofline
+CREATE VIEW region_flop_roofline AS
+SELECT * FROM _derived.flop_model('_derived.region_sums', _derived.region_columns());
