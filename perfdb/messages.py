@@ -1,9 +1,12 @@
 """Text for people: on stderr, and harmless whatever a profile put into it."""
 
 import contextlib
+import os
 import re
+import string
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -47,3 +50,19 @@ def shortened(text: str, width: int) -> str:
         return text
     tail = width // 3
     return f"{text[: width - tail - 1]}…{text[-tail:]}"
+
+
+def shortened_apart(names: Iterable[str], width: int) -> dict[str, str]:
+    """Each name shortened, keeping the word at which it differs from those that would otherwise look the same."""
+    alike = defaultdict(set)
+    for name in names:
+        alike[shortened(name, width)].add(name)
+    short = {}
+    for plain, group in alike.items():
+        shared = os.path.commonprefix(sorted(group))  # noqa: RUF071 (these are no paths)
+        start = len(shared.rstrip(string.ascii_letters + string.digits))
+        start = start if len(shared) - start < width // 4 else len(shared)
+        head = width // 3
+        for name in group:
+            short[name] = plain if len(group) == 1 else f"{name[:head]}…{shortened(name[start:], width - head - 1)}"
+    return short

@@ -173,7 +173,8 @@ def test_an_upgrade_keeps_the_users_objects_and_refreshes_ours(db, monkeypatch):
         CREATE TABLE notes AS SELECT 'mine' AS note; CREATE VIEW slow AS FROM kernels WHERE duration_ns > 2e6;
         CREATE OR REPLACE VIEW custom_findings AS
             SELECT run, path, signature, 'mine' AS finding, '' AS evidence, '' AS advice, 1.0 AS share FROM slow;
-        DELETE FROM _derived.kernel_counts; DROP VIEW regions; UPDATE _facts.format SET definitions = 'older', steps = 'older'""")
+        DELETE FROM _derived.kernel_counts; DROP VIEW regions;
+        UPDATE _facts.format SET definitions = 'older', steps = 'older'""")
     migrations = [*definitions.migrations(), "INSERT INTO _facts.tags SELECT run, 'migrated', 'yes' FROM _facts.runs"]
     monkeypatch.setattr(definitions, "migrations", lambda: migrations)
     assert db.rows("FROM instruction_roofline ORDER BY ALL") == before

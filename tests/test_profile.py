@@ -2,6 +2,9 @@
 
 import json
 import os
+import re
+import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,7 +13,9 @@ from pathlib import Path
 import pytest
 
 import perfdb
+from perfdb.collect import sampling
 from tests.support import DEMO, FORMS, PERFDB, SAMPLES, cli
+from tests.writers import program
 
 # Stands in for ncu, nsys and the program: records how it was called, and plays back recorded files and lines.
 TOOL = f"""#!{sys.executable}
@@ -70,11 +75,13 @@ def test_a_caliper_program(install, db, tmp_path):
     done = cli(
         "profile", "--run", "r", "--tag", "a=b", "--ncu-args", "--clock-control none", "--", "annotated", "-n", "1 2"
     )
-    (program, arguments, settings, _), (tool, ncu, forwarding, _) = calls()
+    (program, arguments, settings, _), (_, census, _, _), (tool, ncu, forwarding, _) = calls()
+    assert option(census, "--metrics") == "gpu__time_duration.sum"
     assert (program, arguments, tool) == ("annotated", ["-n", "1 2"], "ncu")
     assert settings["CALI_CONFIG"].startswith("cuda-activity-profile") and forwarding["CALI_SERVICES_ENABLE"] == "nvtx"
     assert "--nvtx" in ncu and ncu[-3:] == ["annotated", "-n", "1 2"]
-    assert (option(ncu, "--kernel-id"), option(ncu, "--clock-control")) == (":::^[1-3]$", "none")
+    assert "--kernel-id" not in ncu and option(ncu, "--clock-control") == "none"  # all its launches fit the budget
+    assert option(ncu, "--kernel-name") == "regex:^(?!.*nccl)"
     assert "small_grid" in done.stdout and db.rows("SELECT run, a FROM run_columns") == [("r", "b")]
     assert len(list(tmp_path.glob("perfdb-profiles/r-*/profile.*"))) == 2
     assert perfdb.profile("annotated", run="r") == "r" and db.column("SELECT run FROM runs ORDER BY run_number") == [
@@ -104,7 +111,7 @@ def test_the_metrics_are_those_of_the_views_that_the_chip_offers(install, db):
     tensor = "sm__ops_path_tensor_src_bf16_dst_fp32.sum"
     assert {*needed, tensor, "sm__cycles_active.max"} <= lists[None] > lists["instruction"] | lists["flop"]
     assert tensor in lists["flop"] - lists["instruction"]
-    assert not any("ffma2" in name or "int8" in name for name in lists[None])
+    assert not any("ffma2" in name for name in lists[None])
     with pytest.raises(perfdb.PerfdbError, match=r"no metric nope__x\.sum"):
         perfdb.profile("true", ncu_args="--metrics nope__x.sum")
 
@@ -112,21 +119,21 @@ def test_the_metrics_are_those_of_the_views_that_the_chip_offers(install, db):
 @pytest.mark.parametrize(
     ("given", "kernel_id"),
     [
-        ("-k triad", "::triad:^[1-3]$"),
-        ("-k regex:ns::f", "::regex:ns..f:^[1-3]$"),
-        ("-f -kgemm", "::gemm:^[1-3]$"),
-        ("-k ns::f", "::regex:^ns..f$:^[1-3]$"),
-        ("--kernel-name=regex:(?:a|b)", "::regex:(a|b):^[1-3]$"),
+        ("-k triad", "::triad:"),
+        ("-k regex:ns::f", "::regex:ns..f:"),
+        ("-f -kgemm", "::gemm:"),
+        ("-k ns::f", "::regex:^ns..f$:"),
+        ("--kernel-name=regex:(?:a|b)", "::regex:(a|b):"),
         ("-c 10", None),
         ("--replay-mode app-range", None),
     ],
 )
 def test_sampling_gives_way_to_the_users_filters(install, given, kernel_id):
     install("ncu")
-    perfdb.profile("true", ncu_args=given)
+    perfdb.profile("true", ncu_args=given, budget=30)
     ncu = calls()[-1][1]
-    assert (option(ncu, "--kernel-id") if "--kernel-id" in ncu else None) == kernel_id
-    assert "--kernel-name" not in ncu and ncu.count("--force-overwrite") == 1
+    assert (option(ncu, "--kernel-id").rpartition("^(")[0] if "--kernel-id" in ncu else None) == kernel_id
+    assert not (kernel_id and "--kernel-name" in ncu) and ncu.count("--force-overwrite") == 1
 
 
 @pytest.mark.parametrize(
@@ -215,3 +222,36 @@ def test_mistakes_are_found_before_the_first_pass(install, mistake):
 def test_a_launcher_starts_each_pass_and_ranks_get_their_own_files():
     script = perfdb.profile("./app", launcher="srun -n2", calltree="caliper", dry_run=True)
     assert "srun -n2 ./app" in script and "srun -n2 ncu " in script and ".rank%q{SLURM_PROCID}" in script
+
+
+def test_a_sample_reaches_a_kernel_in_a_later_region(tmp_path):
+    work = [("warm up", "k(int)", 1, 500), ("solve", "k(int)", 50, 500), ("solve", "ncclKernel(int)", 9, 500)]
+    launches = sampling.launches_in(program(tmp_path / "t.json", work))
+    assert sampling.invocations(launches, 2) == [1, 501]
+    assert sampling.invocations(launches, 1) == [501]
+
+
+def test_each_rank_gets_a_caliper_file_of_its_own(install, db, monkeypatch):
+    install("ncu", "annotated")
+    launcher = Path("bin/srun")
+    launcher.write_text('#!/bin/sh\nfor rank in 0 1; do SLURM_PROCID=$rank "$@"; done\n')
+    launcher.chmod(0o755)
+    script = perfdb.profile("annotated", launcher="srun", dry_run=True)
+    subprocess.run(["sh", "-c", script], check=True)
+    assert db.column("SELECT rank FROM run_files WHERE role = 'tree' ORDER BY rank") == [0, 1]
+
+
+def test_a_dry_run_asks_for_dram_by_a_pattern_that_always_matches():
+    (line,) = (line for line in perfdb.profile("true", dry_run=True).splitlines() if " ncu " in line)
+    names, _, pattern = option(shlex.split(line), "--metrics").partition("regex:")
+    assert "dram" not in names and "regex:" not in pattern
+    assert re.search(pattern, "dram__sectors_read.sum") and re.search(pattern, "gpu__time_duration.sum")
+
+
+def test_both_passes_leave_out_what_follows_a_profiler_stop(db, tmp_path):
+    timeline = Path(shutil.copy(SAMPLES / "windows.sqlite", tmp_path))
+    assert "PERFDB_PROFILER_WINDOWS=1" in perfdb.profile("true", ncu_args="--profile-from-start off", dry_run=True)
+    db.load(timeline)
+    # In each of its two windows the program launches seven small kernels, then three large ones in the second.
+    assert db.lookup("SELECT region, count(*) FROM timeline_kernels GROUP BY 1") == {"early": 7, "late": 10}
+    assert "page_migration" in db.column("SELECT finding FROM findings")

@@ -23,31 +23,32 @@ ORDER BY input
 def wanted_metrics(purpose: str | None, offered: Collection[str] | None) -> tuple[list[str], list[str]]:
     """The metrics to ask for, and those that the chip lacks.
 
-    `offered` holds the base names from `ncu --query-metrics`. Without it, as in a dry run, the names are those
-    that all chips have, and a pattern for the tensor counters.
+    `offered` holds the base names from `ncu --query-metrics`. Without it, as in a dry run, whatever some chips lack is
+    asked for by one pattern, which ncu accepts as long as it matches anything.
     """
     with database.reading_empty() as connection:
         inputs = connection.execute(_INPUTS, [_PURPOSES[purpose]]).fetchall()
-        ((tensor_pattern,),) = connection.execute("SELECT _derived.tensor_metrics()").fetchall()
-    metrics, lacking = [], []
+        ((tensor, stalls),) = connection.execute(
+            "SELECT _derived.tensor_metrics(), _derived.stall_metrics()"
+        ).fetchall()
+    patterns = [tensor] * ("flop" in _PURPOSES[purpose] or purpose == "diagnose") + [stalls] * (
+        "diagnose" in _PURPOSES[purpose]
+    )
+    metrics, lacking, doubtful = [], [], []
     for needed_by, names in inputs:
-        usable = [name for name in names if offered is None or is_offered(name, offered)]
-        is_rare = needed_by is None  # only some chips have it, and the others do not miss it
-        if usable and not (is_rare and offered is None):
+        if offered is None and (needed_by is None or "dram" in names[0]):
+            doubtful += names
+        elif usable := [name for name in names if offered is None or is_offered(name, offered)]:
             metrics.append(usable[0])
-        elif not is_rare:
+        elif needed_by:
             lacking.append(names[0])
-    if "flop" in _PURPOSES[purpose]:
-        if offered is None:
-            metrics.append(tensor_pattern)
-        else:
-            names = [base + suffix for base in sorted(offered) for suffix in (".sum", ".sum.peak_sustained")]
-            tensor = [name for name in names if re.search(tensor_pattern.removeprefix("regex:"), name)]
-            by_instruction = [
-                "sm__inst_executed_pipe_tensor.sum",
-                "sm__inst_executed_pipe_tensor.sum.peak_sustained",
-            ]
-            metrics += tensor or [name for name in by_instruction if is_offered(name, offered)]
+    if offered is None:
+        exact = "|".join(map(re.escape, ["gpu__time_duration.sum", *doubtful]))
+        return [*metrics, "|".join([f"regex:^({exact})$", *(one.removeprefix("regex:") for one in patterns)])], lacking
+    names = [base + suffix for base in sorted(offered) for suffix in (".sum", ".sum.peak_sustained", ".ratio")]
+    metrics += [name for pattern in patterns for name in names if re.search(pattern.removeprefix("regex:"), name)]
+    if tensor in patterns and not any("ops_path_tensor" in name for name in metrics):  # Volta counts instructions
+        metrics += [name for name in ["sm__inst_executed_pipe_tensor.sum"] if is_offered(name, offered)]
     return metrics, lacking
 
 

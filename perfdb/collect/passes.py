@@ -2,13 +2,16 @@
 
 import re
 import shlex
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple
 
 from perfdb.errors import UsageError
-from perfdb.loaders.ncu.options import SAMPLING, Option
+from perfdb.loaders.ncu.options import NOT_NCCL, SAMPLING, Option
+from perfdb.loaders.profile import DURATION
 
-LAUNCHES_PER_KERNEL = 3
+BUDGET = 200
+CENSUS_LAUNCHES = 20_000
 TREE_SUFFIXES = (".cali", ".sqlite")
 REPORT_SUFFIXES = (".ncu-rep", ".ncu-repz")
 _RANK_VARIABLES = {"srun": "SLURM_PROCID", "flux": "FLUX_TASK_RANK", "jsrun": "OMPI_COMM_WORLD_RANK"}
@@ -33,6 +36,8 @@ class Job:
     launcher: list[str] = field(default_factory=list)
     ncu_options: list[Option] = field(default_factory=list)
     all_launches: bool = False
+    budget: int = BUDGET
+    invocations: list[int] = field(default_factory=lambda: [1, 2, 3])  # of each kernel, in a sample
 
     def __post_init__(self) -> None:
         if self._values("--export"):
@@ -50,14 +55,33 @@ class Job:
         # Caliper's option syntax has no escapes for commas and brackets, but takes a quoted value.
         output = self.stem.replace("\\", "\\\\").replace('"', '\\"')
         config = f'cuda-activity-profile(output="{output}.cali",output.format=cali)'
-        return Pass("Caliper", {"CALI_CONFIG": config}, [*self.launcher, *self.command])
+        if not self.launcher:
+            return Pass("Caliper", {"CALI_CONFIG": config}, self.command)
+        # Built without MPI, Caliper knows no rank, so a shell puts one in the file's name.
+        rank = f"rank${{{self._rank_variable}}}" if self._rank_variable else "$(hostname).$$"
+        ending = '.cali\\",output.format=cali,aggregate_across_ranks=false)'
+        script = f'export CALI_CONFIG="$0.{rank}{ending}"; exec "$@"'
+        opening = f'cuda-activity-profile(output="{output}'
+        return Pass("Caliper", {}, [*self.launcher, "sh", "-c", script, opening, *self.command])
 
     def nsys(self) -> Pass:
         options = ["--trace=cuda,nvtx", "--cuda-graph-trace=node", "--sample=none", "--cpuctxsw=none"]
+        environment = dict(_FORWARD_REGIONS)
         if self._starts_late():
-            options += ["--capture-range=cudaProfilerApi", "--capture-range-end=stop"]
+            # nsys would end at the first cudaProfilerStop, or write a file for each. The loader leaves the pauses out.
+            options += ["--capture-range=cudaProfilerApi", "--capture-range-end=none"]
+            environment["PERFDB_PROFILER_WINDOWS"] = "1"
         options += ["--export=sqlite", "--force-overwrite=true", f"--output={self._output()}"]
-        return Pass("nsys", _FORWARD_REGIONS, [*self.launcher, "nsys", "profile", *options, *self.command])
+        return Pass("nsys", environment, [*self.launcher, "nsys", "profile", *options, *self.command])
+
+    def census(self) -> Pass:
+        """One pass over each launch, with no replay, to see which there are."""
+        kept = [
+            one for one in self.ncu_options if one.name not in ("--metrics", "--set", "--section", "--cache-control")
+        ]
+        quick = [Option("--cache-control", "none"), Option("--launch-count", str(CENSUS_LAUNCHES))]
+        stem = str(Path(self.stem).with_name("census") / "launches")
+        return replace(self, stem=stem, ncu_options=kept + quick).ncu([DURATION])
 
     def ncu(self, metrics: list[str]) -> Pass:
         given = {option.name for option in self.ncu_options}
@@ -66,10 +90,13 @@ class Job:
         options += [] if "--target-processes" in given else ["--target-processes", "all"]
         if self.is_sampled:
             absorbed.add("--kernel-name")  # --kernel-id overrides it, and so has to carry the name
-            name = _without_colons(self._values("--kernel-name")[-1]) if "--kernel-name" in given else ""
+            name = _without_colons(self._values("--kernel-name")[-1]) if "--kernel-name" in given else NOT_NCCL
             # Invocations are counted by name, and only the mangled name tells templates and lambdas apart.
-            options += [] if name or "--kernel-name-base" in given else ["--kernel-name-base", "mangled"]
-            options += ["--kernel-id", f"::{name}:^[1-{LAUNCHES_PER_KERNEL}]$"]
+            options += [] if given & {"--kernel-name", "--kernel-name-base"} else ["--kernel-name-base", "mangled"]
+            options += ["--kernel-id", f"::{name}:^({'|'.join(map(str, self.invocations))})$"]
+            options += ["--launch-count", str(self.budget)]
+        elif not given & {"--kernel-name", "--kernel-id", "--replay-mode"}:
+            options += ["--kernel-name", NOT_NCCL]
         options += ["--metrics", ",".join(dict.fromkeys(metrics + self.extra_metrics))]
         options += [word for option in self.ncu_options if option.name not in absorbed for word in option.words]
         return Pass("ncu", _FORWARD_REGIONS, [*self.launcher, "ncu", *options, *self.command])
@@ -90,8 +117,11 @@ class Job:
         stem = self.stem.replace("%", "%%")
         if not self.launcher:
             return stem
-        variable = _RANK_VARIABLES.get(self.launcher[0].rpartition("/")[2])
-        return f"{stem}.rank%q{{{variable}}}" if variable else f"{stem}.%h.%p"
+        return f"{stem}.rank%q{{{self._rank_variable}}}" if self._rank_variable else f"{stem}.%h.%p"
+
+    @property
+    def _rank_variable(self) -> str | None:
+        return _RANK_VARIABLES.get(self.launcher[0].rpartition("/")[2])
 
 
 # Makes Caliper push its regions as NVTX ranges, and keeps a configuration of the user's from taking CUPTI.

@@ -11,7 +11,7 @@ from duckdb import DuckDBPyConnection
 from perfdb import messages
 from perfdb.commands.issues import brief_issues
 from perfdb.commands.options import Cli, Db, Fold, Many, Region, as_frame, choice, command, many
-from perfdb.commands.selection import among, select_runs, selected
+from perfdb.commands.selection import among, select_ranks, select_runs, selected
 from perfdb.errors import UsageError
 from perfdb.rows import Answer, Rows
 from perfdb.storage.quoting import literal, literals
@@ -33,6 +33,7 @@ def compare(
         Literal["ncu", "calltree", "cpu"] | None, Cli("The clock. Default: the call tree's, if both have one.")
     ] = None,
     region: Region = None,
+    rank: Annotated[Many, Cli("Only this rank. Given twice: A's, then B's.", "N")] = None,
     check: Annotated[bool, Cli("Exit with 1 if B is slower, or is not the whole of A.")] = False,
     threshold: Annotated[float, Cli("A change is more than this many percent,", "PCT")] = 5,
     floor: Annotated[float, Cli("and a kernel's more than this many microseconds a launch.", "US")] = 1,
@@ -47,7 +48,13 @@ def compare(
     settings = f"clock := {clock}, threshold_pct := {threshold}, scope := {scope}"
     accepted = [choice(reason, "--accept", _ACCEPTABLE) for reason in many(accept)]
     with selected(db, a, fold=fold) as (connection, a_runs):
-        answer = read_comparison(connection, a_runs, select_runs(connection, b, None), by, settings, floor, accepted)
+        b_runs = select_runs(connection, b, None)
+        if ranks := many(rank):
+            chosen = select_ranks(connection, a_runs, ranks[:1]) + select_ranks(connection, b_runs, ranks[-1:])
+            if len(ranks) > 2 or len(chosen) > 2:
+                raise UsageError("--rank takes one rank for both sides, or A's and then B's")
+            connection.execute("SET VARIABLE ranks = ?", [chosen])
+        answer = read_comparison(connection, a_runs, b_runs, by, settings, floor, accepted)
     verdict = answer.more["verdict"].records()
     reasons = [row["message"] for row in verdict if row["verdict"] == "fail" and not row["accepted"]]
     if check and reasons:

@@ -1,4 +1,4 @@
-"""Say what limits the kernels that could gain most, and what to do.
+"""Rank what could save most time, in the run and inside its kernels, and say what to do.
 
 Example: perfdb diagnose --run naive --top 10
 """
@@ -26,22 +26,22 @@ def diagnose(
     *,
     where: Where = None,
     region: Region = None,
-    top: Annotated[int | None, Cli("Show this many kernels of each run.", "N", default=SHOWN)] = None,
+    top: Annotated[int | None, Cli("Show this many entries of each run.", "N", default=SHOWN)] = None,
     fold: Fold = False,
     db: Db = None,
 ) -> Answer:
-    """The findings of the `top` kernels (all by default), those that could save most time first."""
+    """The findings of the `top` kernels and regions (all by default), those that could save most time first."""
     with selected(db, run, where, fold=fold, newest=True) as (connection, runs):
         answer = read_diagnosis(connection, runs, region)
     found = answer.rows
-    if not found.rows:
+    if not found.rows and (region or not answer.more["budget"].rows):
         raise PerfdbError(
-            f"{messages.listed(runs)} has no profiled kernels{f' in {region}' if region else ''}; "
-            "load a Nsight Compute report into the run, or choose another"
+            f"{messages.listed(runs)} has no findings{f' in {region}' if region else ''}; "
+            "load a timeline or a Nsight Compute report into the run, or choose another"
         )
     place, last = found.columns.index("kernel_rank"), len(found.rows) if top is None else top
     if hidden := len({(row[0], row[place]) for row in found.rows if row[place] > last}):
-        answer.notes.insert(0, f"{messages.counted(hidden, 'more kernel')}: raise --top, or query `findings`")
+        answer.notes.insert(0, f"{messages.counted(hidden, 'more place')}: raise --top, or query `findings`")
     found.rows = [row for row in found.rows if row[place] <= last]
     return answer
 
@@ -60,4 +60,8 @@ def read_diagnosis(connection: DuckDBPyConnection, runs: list[str], region: str 
     notes = brief_issues(connection, runs, but=["missing_metrics"]) + [f"{run}: {text}" for run, _, text in questions]
     needs_tensor = any(record["finding"] == "undetermined" for record in found.records())
     ignored = _UNUSED if needs_tensor else (*_UNUSED, "tensor")
-    return Answer(found, notes + gaps.missing_metrics(connection, runs, ["instruction", "diagnose", "flop"], ignored))
+    notes += gaps.missing_metrics(connection, runs, ["instruction", "diagnose", "flop"], ignored)
+    budget = Rows.of(
+        connection, f"FROM _derived.mean_budget WHERE {among(runs)} ORDER BY list_position(?, run)", [runs]
+    )
+    return Answer(found, notes, {"budget": budget})

@@ -2,7 +2,7 @@
 
 from duckdb import DuckDBPyConnection
 
-from perfdb.errors import PerfdbError
+from perfdb.errors import PerfdbError, UsageError
 from perfdb.storage.quoting import literal, literals
 
 
@@ -10,6 +10,17 @@ def cells(connection: DuckDBPyConnection, grain: str, metric: str) -> str:
     """The SQL for its values in each region or kernel."""
     sources = connection.execute("SELECT source FROM metric_catalogue WHERE metric = ?", [metric]).fetchall()
     return f"_derived.{grain}_cells({literal(metric)}, {literals(source for (source,) in sources)})"
+
+
+def rank_cells(connection: DuckDBPyConnection, grain: str, metric: str, rank: int) -> str:
+    """As `cells`, for the times that are kept by rank."""
+    kept = [name for name in connection.view("rank_regions").columns if name.endswith(("_s", "_inclusive"))]
+    if metric not in kept:
+        raise UsageError(f"{metric} is not kept by rank; these are {', '.join(kept)}")
+    return f"""(
+        SELECT run, path, _derived.region_of(path) AS region, name AS kernel, signature, FALSE AS sampled, {metric} AS value
+        FROM _derived.rank_tree_rows WHERE rank = {rank} AND kind = {literal(grain)}
+    )"""
 
 
 def no_values(connection: DuckDBPyConnection, metric: str, region: str | None = None) -> PerfdbError:

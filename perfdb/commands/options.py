@@ -39,6 +39,7 @@ Db = Annotated[PathLike | None, Cli("The database. Default: $PERFDB_DB, else per
 Runs = Annotated[Many, Cli("Select runs by name. Repeatable.", "GLOB")]
 Where = Annotated[Pairs, Cli("Select runs by metadata. Repeatable.", "KEY=VALUE")]
 Region = Annotated[str | None, Cli("Only regions with this path or name, and those inside.", "GLOB")]
+Ranks = Annotated[Many, Cli("Show this rank by itself, or `all` of them. Repeatable.", "N")]
 Fold = Annotated[bool, Cli("Fold numbered ranges, such as 'Label 1' and 'Label 2', into one.")]
 Private = Annotated[bool, Cli("Keep users, hosts, home paths and command lines in pages, charts and Markdown.")]
 RunName = Annotated[str | None, Cli("The run to put the files in.", "NAME")]
@@ -91,7 +92,7 @@ def choice(given: str, option: str, choices: Iterable[str]) -> str:
 
 
 def many(given: Many) -> list[str]:
-    return [given] if isinstance(given, str) else list(given or [])
+    return [str(given)] if isinstance(given, str | int) else list(map(str, given or []))
 
 
 def pairs(given: Pairs, option: str) -> dict[str, str]:

@@ -15,16 +15,16 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from perfdb import messages
-from perfdb.collect import failures
+from perfdb.collect import failures, sampling
 from perfdb.collect.metrics import is_offered, offered_metrics, wanted_metrics
-from perfdb.collect.passes import LAUNCHES_PER_KERNEL, REPORT_SUFFIXES, TREE_SUFFIXES, Job
+from perfdb.collect.passes import BUDGET, CENSUS_LAUNCHES, REPORT_SUFFIXES, TREE_SUFFIXES, Job
 from perfdb.collect.running import interruptible, run_pass
 from perfdb.collect.script import STAMP, batch_script
 from perfdb.commands import options
 from perfdb.commands.load import load
 from perfdb.commands.options import OUTPUT, Cli, Db, PathLike, RunName, Tags, as_is, pairs
 from perfdb.errors import PerfdbError, UsageError
-from perfdb.loaders.ncu.options import spelled_out
+from perfdb.loaders.ncu.options import HARMLESS, spelled_out
 from perfdb.storage import database
 from perfdb.storage.location import locate
 
@@ -42,7 +42,8 @@ def profile(
     calltree: Annotated[Literal["auto", "caliper", "nsys", "none"], Cli("The tool for the call-tree pass.")] = "auto",
     launcher: Annotated[str | None, Cli("What starts each pass, such as 'srun -n1'.", "TEXT")] = None,
     ncu_args: Annotated[str | None, Cli("More options for ncu.", "TEXT")] = None,
-    all_launches: Annotated[bool, Cli("Profile every launch, not the first three of each kernel.")] = False,
+    all_launches: Annotated[bool, Cli("Profile every launch, however many.")] = False,
+    budget: Annotated[int, Cli("Profile at most this many launches.", "N")] = BUDGET,
     output: Annotated[PathLike, Cli("Where the raw files are kept.", "FOLDER", OUTPUT)] = "perfdb-profiles",
     dry_run: Annotated[bool, Cli("Print a script for a batch job; needs no GPU.")] = False,
     db: Db = None,
@@ -55,6 +56,8 @@ def profile(
     name = _program_name(words) if run is None else run
     if not name.strip():
         raise UsageError("--run needs a name")
+    if budget < 1:
+        raise UsageError("--budget takes a number from 1 up")
     stamp = STAMP if dry_run else f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
     folder = Path(output).expanduser().absolute() / "-".join([re.sub(r"[^\w.=+-]+", "_", name)[:50], stamp])
     job = Job(
@@ -63,6 +66,7 @@ def profile(
         _words(launcher, "--launcher"),
         list(spelled_out(_words(ncu_args, "--ncu-args"))),
         all_launches,
+        budget,
     )
     if calltree == "auto" and any(map(_uses_caliper, words[:4])):
         calltree = "caliper"
@@ -90,7 +94,7 @@ def profile(
         raise PerfdbError(f"cannot create {folder}: {error.strerror}; choose another with -o") from error
     try:
         with interruptible():
-            problem = _tree_pass(job, calltree) or _counter_pass(job, metrics)
+            problem = _tree_pass(job, calltree) or _choose_launches(job) or _counter_pass(job, metrics)
     finally:
         if not any(folder.iterdir()):
             folder.rmdir()
@@ -173,11 +177,35 @@ def _tree_pass(job: Job, calltree: str) -> BaseException | None:
     return None
 
 
+def _choose_launches(job: Job) -> BaseException | None:
+    """From the timeline, or else from a census. If neither can be had, the job keeps its first few of each kernel."""
+    if not job.is_sampled:
+        return None
+    folder = Path(job.stem).parent
+    is_filtered = any(option.name not in HARMLESS | {"--profile-from-start"} for option in job.ncu_options)
+    records = [] if is_filtered else sorted(folder.glob("*.sqlite"))
+    try:
+        if not records:
+            messages.say("Listing the launches with ncu")
+            (folder / "census").mkdir()
+            if run_pass(job.census()).interrupted:
+                return KeyboardInterrupt()
+            records = sorted((folder / "census").iterdir())
+        launches = sampling.launches_in(records[0]) if records else []
+    except PerfdbError:
+        return None
+    finally:
+        shutil.rmtree(folder / "census", ignore_errors=True)
+    if 0 < len(launches) <= min(job.budget, CENSUS_LAUNCHES - 1):
+        job.all_launches = True
+    elif launches:
+        job.invocations = sampling.invocations(launches, job.budget)
+    return None
+
+
 def _counter_pass(job: Job, metrics: list[str]) -> BaseException | None:
-    sample = f"the first {LAUNCHES_PER_KERNEL} launches of each kernel (--all-launches for all)"
-    messages.say(
-        f"Collecting {len(metrics)} metrics with ncu, for {sample if job.is_sampled else 'the chosen launches'}"
-    )
+    sample = f", for up to {job.budget} launches (--budget, --all-launches)" * job.is_sampled
+    messages.say(f"Collecting {len(metrics)} metrics with ncu{sample}")
     outcome = run_pass(job.ncu(metrics))
     if outcome.interrupted:
         return KeyboardInterrupt()

@@ -15,7 +15,7 @@ from perfdb.commands.options import OUTPUT, Cli, Db, Fold, PathLike, Private, Ru
 from perfdb.commands.roofline import read_scene
 from perfdb.commands.selection import among, redactor, selected
 from perfdb.commands.tree import read_tree
-from perfdb.present import comparison, files, layouts
+from perfdb.present import comparison, diagnosis, files, layouts
 from perfdb.present.charts import output as chart_output
 from perfdb.present.charts.roofline import draw
 from perfdb.present.charts.staging import MODELS, Request
@@ -94,7 +94,10 @@ def _findings(connection: DuckDBPyConnection, runs: list[str]) -> Table:
         answer.rows,
         ["run"] * (len(runs) > 1) + ["region", "kernel", "finding", "saving_ns", "evidence", "advice"],
     )
-    notes = answer.notes + ["No kernel was profiled with Nsight Compute."] * (not found.rows)
+    budgets = [f"{budget['run']}: {diagnosis.budget_text(budget)}" for budget in answer.more["budget"].records()]
+    notes = (
+        budgets + answer.notes + ["Nothing was found; load a timeline or a Nsight Compute report."] * (not found.rows)
+    )
     return Table("findings", "Findings", found, layouts.with_units(found.pick(*columns)), _paths(found), notes)
 
 

@@ -48,6 +48,18 @@ def select_runs(connection: DuckDBPyConnection, run: Many, where: Pairs, *, newe
     return chosen
 
 
+def select_ranks(connection: DuckDBPyConnection, runs: Sequence[str], rank: Many) -> list[int]:
+    """Each is a number, or `all`."""
+    query = f"SELECT DISTINCT rank FROM _derived.timed_work WHERE {among(runs)} AND rank IS NOT NULL ORDER BY rank"
+    stored = [str(number) for (number,) in connection.execute(query).fetchall()] if many(rank) else []
+    asked = [one for text in map(str, many(rank)) for one in (stored if text == "all" and stored else [text])]
+    for missing in set(asked) - set(stored):
+        raise PerfdbError(
+            f"{messages.listed(runs)} has no rank {missing}; its ranks are {messages.listed(stored) or 'unknown'}"
+        )
+    return list(map(int, dict.fromkeys(asked)))
+
+
 def among(runs: Sequence[str]) -> str:
     """A condition on `run` in the form that DuckDB pushes down to the tables."""
     return f"run = {literal(runs[0])}" if len(runs) == 1 else f"run IN ({', '.join(map(literal, runs))})"

@@ -3,26 +3,14 @@
 Example: perfdb stats gpu_time_s --key variant
 """
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from duckdb import DuckDBPyConnection
 
 from perfdb.commands import metrics
-from perfdb.commands.options import (
-    By,
-    Cli,
-    Db,
-    Fold,
-    Many,
-    Metric,
-    Region,
-    Runs,
-    Where,
-    as_frame,
-    command,
-    many,
-)
-from perfdb.commands.selection import among, selected, within
+from perfdb.commands.options import By, Cli, Db, Fold, Many, Metric, Ranks, Region, Runs, Where, as_frame, command, many
+from perfdb.commands.selection import among, select_ranks, selected, within
 from perfdb.errors import PerfdbError
 from perfdb.rows import Answer, Rows
 from perfdb.storage.quoting import identifier, literal, literals
@@ -39,16 +27,23 @@ def stats(
     run: Runs = None,
     where: Where = None,
     region: Region = None,
+    rank: Ranks = None,
     fold: Fold = False,
     db: Db = None,
 ) -> Answer:
     """Statistics of a metric over runs, per region or kernel and value of the metadata in `key`."""
     with selected(db, run, where, fold=fold) as (connection, runs):
-        return read_stats(connection, runs, metric, many(key), by, region)
+        return read_stats(connection, runs, metric, many(key), by, region, select_ranks(connection, runs, rank))
 
 
 def read_stats(
-    connection: DuckDBPyConnection, runs: list[str], metric: str, keys: list[str], by: str, region: str | None
+    connection: DuckDBPyConnection,
+    runs: list[str],
+    metric: str,
+    keys: list[str],
+    by: str,
+    region: str | None,
+    ranks: Sequence[int] = (),
 ) -> Answer:
     keys = list(dict.fromkeys(keys))
     query = f"SELECT key, min(value) != max(value) FROM run_metadata WHERE {among(runs)} GROUP BY key"
@@ -60,10 +55,15 @@ def read_stats(
     titles = [f"{key} (metadata)" if key in names + _STATISTICS else key for key in keys]
     columns = names + [f"{group} AS {identifier(title)}" for group, title in zip(groups, titles, strict=True)]
     order = ["path", *names[1:], *(f"try_cast({group} AS DOUBLE), {group}" for group in groups)]
+    sources = {rank: metrics.rank_cells(connection, by, metric, rank) for rank in ranks}
+    parts = [
+        f"""(WITH wanted AS (FROM {source})
+        SELECT *, {"NULL" if rank is None else rank} AS rank FROM _derived.statistics('wanted', {literals(keys)}, {literals(runs)}))"""
+        for rank, source in (sources.items() if ranks else [(None, metrics.cells(connection, by, metric))])
+    ]
     query = f"""
-        WITH wanted AS (FROM {metrics.cells(connection, by, metric)})
-        SELECT {", ".join(columns + _STATISTICS)} FROM _derived.statistics('wanted', {literals(keys)}, {literals(runs)})
-        WHERE {within(region)} ORDER BY {", ".join(order)}
+        SELECT {", ".join(columns + ["rank"] * bool(ranks) + _STATISTICS)} FROM ({" UNION ALL ".join(parts)})
+        WHERE {within(region)} ORDER BY {", ".join(order)}, rank
     """
     rows = Rows.of(connection, query)
     if not rows.rows:

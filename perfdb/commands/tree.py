@@ -4,26 +4,15 @@ Example: perfdb tree --run naive --run tuned --metric gips --metric dram__sector
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
 from duckdb import DuckDBPyConnection
 
 from perfdb.commands.metrics import cells, no_values
-from perfdb.commands.options import (
-    Cli,
-    Db,
-    Fold,
-    Many,
-    Region,
-    Runs,
-    Where,
-    as_frame,
-    command,
-    many,
-)
-from perfdb.commands.selection import among, selected, within
-from perfdb.errors import PerfdbError
+from perfdb.commands.options import Cli, Db, Fold, Many, Ranks, Region, Runs, Where, as_frame, command, many
+from perfdb.commands.selection import among, select_ranks, selected, within
+from perfdb.errors import PerfdbError, UsageError
 from perfdb.present.layouts import TREE_KEYS
 from perfdb.rows import Answer, Rows
 
@@ -47,12 +36,20 @@ def tree(
     region: Region = None,
     depth: Annotated[int | None, Cli("Show this many levels.", "N")] = None,
     api: Annotated[bool, Cli("Show API calls too.")] = False,
+    operators: Annotated[bool, Cli("Show PyTorch's operators above their kernels.")] = False,
+    rank: Ranks = None,
     fold: Fold = False,
     db: Db = None,
 ) -> Answer:
     """The call tree in reading order, with a column per run and metric of `metric_catalogue`."""
     with selected(db, run, where, fold=fold, newest=True) as (connection, runs):
-        rows = read_tree(connection, runs, many(metric), region=region, depth=depth, api=api)
+        ranks = select_ranks(connection, runs, rank)
+        if operators + api + bool(ranks) > 1:
+            raise UsageError("give only one of --api, --operators and --rank")
+        source = "rank_tree_rows" if ranks else "operator_tree_rows" if operators else "tree_rows"
+        rows = read_tree(
+            connection, runs, many(metric), region=region, depth=depth, api=api, source=source, ranks=ranks
+        )
     sampled = "* sampled: not all launches were profiled, so Nsight Compute's counts are not totals"
     return Answer(rows, [sampled] * any(record["sampled"] for record in rows.records()))
 
@@ -65,22 +62,30 @@ def read_tree(
     region: str | None = None,
     depth: int | None = None,
     api: bool = False,
+    source: str = "tree_rows",
+    ranks: Sequence[int] = (),
 ) -> Rows:
     kinds = "TRUE" if api else "kind != 'api'"
-    query = f"FROM _derived.tree_rows WHERE {among(runs)} AND {kinds} AND {within(region)} ORDER BY node_id, path, name"
+    order = "node_id" if source == "tree_rows" else "gpu_time_inclusive_s DESC"
+    query = f"FROM _derived.{source} WHERE {among(runs)} AND {kinds} AND {within(region)} ORDER BY {order}, path, name"
     found = Rows.of(connection, query)
     if not found.rows:
         raise PerfdbError(f"no region matches {region}; `perfdb tree` shows them" if region else "the run has no tree")
+    sides = [_side(run, rank, runs) for run in runs for rank in ranks or [None]]
     nodes: dict[Node, dict[str, dict[str, Any]]] = defaultdict(dict)
     for record in sorted(found.records(), key=lambda record: runs.index(record["run"])):
-        nodes[tuple(record["path"]), record["kind"], record["signature"] or record["name"]][record["run"]] = record
-    for name in metrics:
-        if name not in found.columns:
-            _add_metric(connection, runs, name, nodes)
+        if (side := _side(record["run"], record.get("rank"), runs)) in sides:
+            nodes[tuple(record["path"]), record["kind"], record["signature"] or record["name"]][side] = record
+    for name in (name for name in metrics if name not in found.columns):
+        if source != "tree_rows":
+            raise UsageError(
+                f"{name} is not kept by rank or operator; these are {', '.join(c for c in found.columns if c.endswith(('_s', '_inclusive')))}"
+            )
+        _add_metric(connection, runs, name, nodes)
     for path in {below[:length] for below, _, _ in nodes for length in range(len(below))}:
         nodes.setdefault((path, "region", path[-1] if path else "(root)"), {})
 
-    columns = [(name, run) for name in metrics or _DEFAULT_METRICS for run in runs]
+    columns = [(name, run) for name in metrics or _DEFAULT_METRICS for run in sides]
     if not metrics:
         filled = {name for name, run in columns if any(of.get(run, {}).get(name) for of in nodes.values())}
         columns = [(name, run) for name, run in columns if name in filled]
@@ -88,10 +93,14 @@ def read_tree(
     for node in _in_reading_order(list(nodes), depth):
         (path, kind, name), of_runs = node, nodes[node]
         label = next((record["name"] for record in of_runs.values()), name)
-        sampled = any(record["sampled"] for record in of_runs.values())
+        sampled = any(record.get("sampled") for record in of_runs.values())
         values = (of_runs.get(run, {}).get(metric) for metric, run in columns)
         rows.append((list(path), "/".join(path), kind, label, sampled, *values))
-    return Rows(TREE_KEYS + [f"{name} [{run}]" if len(runs) > 1 else name for name, run in columns], rows)
+    return Rows(TREE_KEYS + [f"{name} [{run}]" if len(sides) > 1 else name for name, run in columns], rows)
+
+
+def _side(run: str, rank: int | None, runs: list[str]) -> str:
+    return run if rank is None else f"{run} rank {rank}" if len(runs) > 1 else f"rank {rank}"
 
 
 def _add_metric(

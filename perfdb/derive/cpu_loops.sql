@@ -37,7 +37,7 @@ SELECT
     TRUE AS is_leaf,
     'CPU' AS device,
     elapsed_s AS duration_ns,
-    [{ 'precision': precision, 'flops': gflop, 'launches': 0::BIGINT }] AS flops,
+    [{ 'precision': precision, 'flops': gflop, 'launches': 0::BIGINT, 'least_ns': NULL::DOUBLE }] AS flops,
     l1_gb AS l1_bytes,
     l2_gb AS l2_bytes,
     l3_gb AS l3_bytes,

@@ -1,5 +1,6 @@
 -- What `load` warns of.
--- Needs: derive/counts/kernels, derive/helpers, derive/join/places, derive/loading, derive/totals, derive/tree/nodes
+-- Needs: derive/counts/kernels, derive/helpers, derive/join/places, derive/loading, derive/timeline/activities
+-- Needs: derive/totals, derive/tree/nodes
 
 -- One row per thing to know before trusting a run's figures, found by setting its files against each other.
 CREATE TABLE _derived.run_issues AS
@@ -105,4 +106,19 @@ SELECT run, 'open_range', 'never ended, as when a job is killed: ' || _derived.s
 FROM _facts.ranges
 INNER JOIN loading USING (file_id)
 WHERE left_open
+GROUP BY run
+UNION ALL
+SELECT run, 'unknown_time', format('GPU events whose times cannot be true, and so are unknown: {}', count(*))
+FROM _derived.placed_activities
+SEMI JOIN loading USING (file_id)
+WHERE end_ns IS NULL
+GROUP BY run
+UNION ALL
+SELECT run, 'no_launch_call', format(
+    'kernels without a launch call, and so at the root: {}, which take {}', count(*),
+    coalesce(_derived.duration_text(sum(end_ns - start_ns)), 'an unknown time')
+)
+FROM _derived.placed_activities
+SEMI JOIN loading USING (file_id)
+WHERE api_id IS NULL AND activity != 'memory'
 GROUP BY run;

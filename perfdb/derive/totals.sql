@@ -1,6 +1,6 @@
 -- The times that comparisons read.
 -- Needs: derive/counts/kernels, derive/counts/tables, derive/helpers, derive/join/places, derive/loading
--- Needs: derive/timeline/placing, derive/tree/nodes
+-- Needs: derive/timeline/activities, derive/tree/nodes
 
 -- One row per clock, rank and thing that `compare` can time: a kernel, other GPU work, or a region's own CPU time.
 CREATE TABLE _derived.timed_work AS
@@ -28,7 +28,11 @@ SELECT
     rank_nodes.path,
     CASE WHEN activity = 'kernel' THEN 'kernel' ELSE 'copy' END AS kind,
     name_id,
-    1e9 * sum(own_gpu_s) AS time_ns,
+    -- A few launches of unknown time count as average ones; more would let a slowdown hide.
+    1e9 * sum(own_gpu_s) * CASE
+        WHEN coalesce(sum(untimed_calls), 0) = 0 THEN 1
+        WHEN sum(untimed_calls) <= sum(calls) / 100 THEN sum(calls) / (sum(calls) - sum(untimed_calls))
+    END AS time_ns,
     _derived.total(calls)::BIGINT AS launches,
     sum(gpu_variance) AS variance,
     max(entered.region_calls)::BIGINT AS region_calls
@@ -86,7 +90,7 @@ clocks AS (
     SELECT run, list(DISTINCT clock) AS clocks
     FROM _derived.timed_work
     SEMI JOIN loading USING (run)
-    WHERE time_ns IS NOT NULL
+    WHERE time_ns IS NOT NULL OR (clock = 'calltree' AND run IN (SELECT rank_nodes.run FROM rank_nodes WHERE own_gpu_s > 0))
     GROUP BY run
 ),
 

@@ -75,6 +75,9 @@ class _Writer:
                 (run.name, self._last_file_id, source.format.name, source.format.holds, complete, *stored)
             )
         self._catalog.record(run)
+        if self._refresh(run, parsed):
+            self._changed.append(run.name)
+            placement.action = placement.action.replace("unchanged", "added")
         self._restamp(parsed)
         # A folder is loaded again after every job, and the new job's tags are not those of the old runs.
         if placement.fresh or not plan.searched:
@@ -121,6 +124,17 @@ class _Writer:
         if self._changed:
             derive.derive(self._connection, self._changed)
         metadata_columns.refresh(self._connection)
+
+    def _refresh(self, run: StoredRun, parsed: Parsed) -> bool:
+        """Store anew the files of which an earlier release kept less."""
+        contents = {parsed.digests[path]: read for path, read in parsed.contents.items()}
+        if not any(not stored.stamp and stored.digest in contents for stored in run.files):
+            return False
+        query = "UPDATE _facts.files SET stamp = 'read' WHERE run = ? AND stamp = '' AND list_contains(?, digest) RETURNING file_id, digest"
+        outdated = dict(self._connection.execute(query, [run.name, list(contents)]).fetchall())
+        runs.delete_contents(self._connection, list(outdated))
+        self._contents |= {file_id: contents[digest] for file_id, digest in outdated.items()}
+        return bool(outdated)
 
     def _restamp(self, parsed: Parsed) -> None:
         """A file that was only touched or copied need not be read next time."""

@@ -1,5 +1,6 @@
 """Intel Advisor's survey and roofs, exported as CSV."""
 
+import unicodedata
 from pathlib import Path
 
 from perfdb.errors import BadProfile
@@ -22,7 +23,7 @@ _QUANTITIES = (
 
 
 def read(path: Path, options: Options) -> Profile:
-    content = text.read_text(path)
+    content = unicodedata.normalize("NFKC", text.read_text(path))  # spreadsheets leave non-breaking spaces in names
     builder = Builder()
     if _LOOP in content.lower():
         # A [child] row is one version of the loop above it, whose counts include it. A nameless one is a total.

@@ -43,6 +43,7 @@ _TEXT_MARKS = [
     (ADVISOR_SURVEY, r'(?im)(?:^|[,;\t]) ?"? ?Function Call Sites and Loops ?"? ?(?:[,;\t]|\r?$)'),
     (ADVISOR_ROOFS, r'Name"?[,;\t]"?Bandwidth"?[,;\t]"?Type'),
     (NCU_CSV, r'(?im)^(?=.*(?:Metric Name|__))(?:.*[,;\t])? ?"? ?Kernel Name ?"? ?(?:[,;\t]|\r?$)'),
+    (NCU_CSV, r'(?ms)\A\s*"?ID"?[,;\t]"?\d.*^"?Function Name"?[,;\t]'),
     (NCU_TEXT, r", (?:Context \d+, (?:Stream|Device) \d+|Invocations \d+)"),
 ]
 _HEAD_BYTES = 1 << 16
@@ -124,6 +125,10 @@ def _text_format(content: str) -> Format | None:
 def _why_not(content: str) -> str:
     if '"dataframe_indices"' in content:
         return "is Hatchet's own export, which names no units or kernels; load the profile it was made from"
+    if re.search(r'Total Time \(\w+\)"?[, ]+"?(Instances|Num Calls|Count)', content):
+        return "is a summary by `nsys stats`; load the timeline itself, from `nsys export --type sqlite`"
+    if re.search(r"==\d+== (NVPROF|Profiling result|Metric result)", content):
+        return "is from nvprof, whose metrics are not Nsight Compute's; profile again with `ncu --nvtx -o report ./app`"
     if error := re.search(r"==ERROR== *(.{1,200})", content):
         return f"is an ncu log without results: {error[1].strip()}"
     if "==PROF==" in content:

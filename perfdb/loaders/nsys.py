@@ -39,6 +39,10 @@ _PAYLOADS = (
 )
 _COPIES = {1: "HtoD", 2: "DtoH", 3: "HtoA", 4: "AtoH", 5: "AtoA", 6: "AtoD", 7: "DtoA", 8: "DtoD", 9: "HtoH"}
 _COPIES |= {10: "PtoP", 11: "unified HtoD", 12: "unified DtoH", 13: "unified DtoD"}
+_MEMORY_KINDS = ("pageable", "pinned", "device", "array", "managed", "device", "managed")
+_MPI_TABLES = ("MPI_COLLECTIVES_EVENTS", "MPI_P2P_EVENTS", "MPI_START_WAIT_EVENTS", "MPI_OTHER_EVENTS")
+# `perfdb profile` sets this variable, so that the timeline covers what ncu does: nothing after a cudaProfilerStop.
+_WINDOWS_MARK = "PERFDB_PROFILER_WINDOWS=1"
 _GPU_ATTRIBUTES = {
     "id": "device_index",
     "name": "display_name",
@@ -59,32 +63,70 @@ class Export:
         if "StringIds" not in self._tables:
             raise BadProfile("is a SQLite file, but not from Nsight Systems; give the output of `nsys export`")
         self._string = cache(self._look_up)
+        self._find_pauses()
 
     def read_cpu_side(self) -> None:
         if f"{_CUPTI}RUNTIME" in self._tables:
-            cells = [*_THREAD, "start", "end", "ifnull(correlationId, -2)", "nameId"]
-            self._copy(shapes.ApiCalls, "RUNTIME", cells, self._api_name)
+            end = "ifnull((SELECT until FROM pauses WHERE since = start), end)" if self._is_paused else "end"
+            cells = [*_THREAD, "start", end, "ifnull(correlationId, -2)", "nameId"]
+            self._copy(shapes.ApiCalls, f"{_CUPTI}RUNTIME", cells, self._api_name)
+        for table in self._tables.intersection(_MPI_TABLES):
+            self._copy(
+                shapes.ApiCalls, table, [*_THREAD, "start", "ifnull(end, start)", "-2", "textId"], self._api_name
+            )
+        if "ThreadNames" in self._tables:
+            for process, thread, name in self._query(f"SELECT {', '.join(_THREAD)}, nameId FROM ThreadNames"):
+                self.builder.add(shapes.Threads(process, thread, self._string(name)))
 
     def read_gpu_side(self) -> None:
+        kernel_tables = {name for name in self._tables if re.match(rf"{_CUPTI}\w*KERNEL", name)}
+        if kernel_tables and f"{_CUPTI}KERNEL" not in kernel_tables:
+            raise BadProfile(f"has an unknown schema, with its kernels in {min(kernel_tables)}; upgrade perfdb")
         if not self._tables & {"NVTX_EVENTS", f"{_CUPTI}KERNEL", f"{_CUPTI}RUNTIME"}:
             raise EmptyProfile("has neither CUDA nor NVTX events; collect it with `nsys profile -t cuda,nvtx`")
         text = self.builder.text
         mangled = self._column(f"{_CUPTI}KERNEL", "mangledName")
         sizes = ["gridX * gridY * gridZ", "blockX * blockY * blockZ"]
         kernel, graph, memory = (f"""'"{activity}"'""" for activity in ("kernel", "graph", "memory"))  # as JSON
-        moved = [memory, "NULL", "NULL", "bytes"]
+        moved = [memory, "NULL", "NULL", "bytes", "NULL", "NULL", "NULL"]
+        kinds = " ".join(f"""WHEN {number} THEN '"{kind}"'""" for number, kind in enumerate(_MEMORY_KINDS))
+        ends = [f"CASE {self._column(f'{_CUPTI}MEMCPY', end)} {kinds} END" for end in ("srcKind", "dstKind")]
         activities: dict[str, tuple[list[str], Callable[[int], int]]] = {
             "KERNEL": ([f"ifnull({mangled}, demangledName)", kernel, *sizes], self._kernel_name),
             "GRAPH_TRACE": (["0", graph], lambda _: self.builder.kernel("graph")),
-            "MEMCPY": (["copyKind", *moved], lambda kind: text(f"memcpy {_COPIES.get(kind, kind)}")),
+            "MEMCPY": (["copyKind", *moved, *ends], lambda kind: text(f"memcpy {_COPIES.get(kind, kind)}")),
             "MEMSET": (["0", *moved], lambda _: text("memset")),
         }
         for table, (cells, name_id) in activities.items():
             if _CUPTI + table in self._tables:
-                self._copy(shapes.GpuActivities, table, _ON_GPU + cells, name_id)
+                self._copy(shapes.GpuActivities, _CUPTI + table, _ON_GPU + cells, name_id)
         if "NVTX_EVENTS" in self._tables:
             add_ranges(self.builder, self._ranges())
         self._describe()
+
+    def _find_pauses(self) -> None:
+        self._is_paused = {"META_DATA_CAPTURE", f"{_CUPTI}RUNTIME"} <= self._tables and bool(
+            self._query(
+                "SELECT 1 FROM META_DATA_CAPTURE WHERE instr(replace(value, '\"', ''), ?)", _WINDOWS_MARK
+            ).fetchone()
+        )
+        if self._is_paused:
+            self._query(
+                "CREATE TEMP TABLE pauses AS SELECT * FROM (SELECT globalTid >> 24 AS process, value, start AS since,"
+                f" lead(start, 1, (SELECT max(end) FROM {_CUPTI}RUNTIME) + 1) OVER (PARTITION BY globalTid >> 24 ORDER BY start)"
+                f" AS until FROM {_CUPTI}RUNTIME JOIN StringIds ON id = nameId WHERE value LIKE 'cu%ProfilerSt%')"
+                " WHERE value LIKE '%Stop%'"
+            )
+
+    def _unpaused(self, table: str) -> str:
+        """A condition on the table's rows."""
+        paused = "EXISTS (SELECT 1 FROM pauses WHERE process = globalTid >> 24 AND start > since AND start < until)"
+        if not self._is_paused:
+            return "1"
+        if self._column(table, "globalTid") != "NULL":
+            return f"NOT {paused}"
+        calls = f"SELECT globalTid >> 24, correlationId FROM {_CUPTI}RUNTIME WHERE correlationId > 0 AND {paused}"
+        return f"(globalPid >> 24, ifnull(correlationId, 0)) NOT IN ({calls})"
 
     def _query(self, sql: str, *parameters: object) -> sqlite3.Cursor:
         return self._connection.execute(sql, parameters)
@@ -110,9 +152,9 @@ class Export:
         fields = shape._fields[: len(cells)]
         # sqlite3 is slow to hand over a cell, so each column comes as one text.
         joined = ", ".join(f"group_concat(ifnull({cell}, 'null'))" for cell in cells)
-        first = f"(SELECT min(rowid) FROM {_CUPTI}{table} WHERE rowid > :last)"
-        page = f"FROM {_CUPTI}{table} WHERE rowid BETWEEN {first} AND {first} + {_CHUNK_ROWS}"
-        query = f"SELECT count(*), max(rowid), {joined} {page}"
+        rows = f"FROM {table} WHERE {self._unpaused(table)} AND rowid"
+        first = f"(SELECT rowid {rows} > :last ORDER BY rowid LIMIT 1)"
+        query = f"SELECT count(*), max(rowid), {joined} {rows} BETWEEN {first} AND {first} + {_CHUNK_ROWS}"
         last, total = -math.inf, 0
         while True:
             count, last, *texts = self._connection.execute(query, {"last": last}).fetchone()
@@ -134,7 +176,7 @@ class Export:
         rows = self._query(
             f"SELECT eventType, {', '.join(_THREAD)}, start, end, text, {self._column('NVTX_EVENTS', 'textId')},"
             f" ifnull(domainId, 0), color, coalesce({payload}), category FROM NVTX_EVENTS"
-            f" ORDER BY eventType != {_DOMAIN_CREATED}, rowid"
+            f" WHERE eventType = {_DOMAIN_CREATED} OR {self._unpaused('NVTX_EVENTS')} ORDER BY eventType != {_DOMAIN_CREATED}, rowid"
         )
         domains: dict[tuple[int, int], str] = {}
         for event, process, thread, start, end, text, text_id, domain, color, value, category in rows:

@@ -160,6 +160,41 @@ class GpuActivities(NamedTuple):
     block_size: int | None = None
     bytes: int | None = None
     operator_id: int | None = None
+    operator_call: int | None = None
+    inputs_id: int | None = None
+    source_memory: str | None = None
+    target_memory: str | None = None
+
+
+class Threads(NamedTuple):
+    process_id: int
+    thread_id: int
+    name: str | None
+
+
+class HostOperators(NamedTuple):
+    process_id: int
+    thread_id: int
+    start_ns: int
+    end_ns: int
+    name_id: int
+
+
+class OperatorInputs(NamedTuple):
+    inputs_id: int
+    shapes: Names
+    types: Names
+    constants: Names
+
+
+class Collectives(NamedTuple):
+    process_id: int
+    correlation: int
+    operation: str
+    process_group: str | None
+    group_size: int | None
+    elements: int | None
+    element_type: str | None
 
 
 class CpuLoops(NamedTuple):

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from perfdb.messages import listed, printable, shortened
+from perfdb.messages import listed, printable, shortened, shortened_apart
 from perfdb.present import formatting
 from perfdb.present.formatting import readable, seconds
 from perfdb.rows import Answer, Rows
@@ -14,10 +14,11 @@ _MEASURES = {"gpu": "GPU time", "cpu": "CPU time", "wall": "wall time", "busiest
 
 
 def table(answer: Answer) -> Rows:
+    kernels = shortened_apart((record["kernel"] or "" for record in answer.rows.records()), 40)
     rows = [
         (
             shortened(record["region"] or "(root)", 60),
-            shortened(record["kernel"] or "", 40) if answer.more["sides"].rows[0][2] == "kernel" else None,
+            kernels[record["kernel"] or ""] if answer.more["sides"].rows[0][2] == "kernel" else None,
             record["change"],
             _time_with_spread(record["a_time_s"], record["a_std_s"]),
             _time_with_spread(record["b_time_s"], record["b_std_s"]),

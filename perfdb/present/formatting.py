@@ -10,7 +10,7 @@ from operator import itemgetter
 from types import NoneType
 from typing import Any, TypeVar
 
-from perfdb.messages import printable, shortened
+from perfdb.messages import printable, shortened_apart
 from perfdb.present.csv_cells import as_csv
 from perfdb.rows import Rows
 
@@ -44,7 +44,8 @@ def seconds(value: float | None) -> str:
 
 def as_table(rows: Rows, widest: int = _WIDEST_CELL) -> str:
     def aligned(name: str, values: Sequence[object]) -> list[str]:
-        title, cells = printable(name), _converted(values, lambda value: shortened(readable(value), widest))
+        title, cells = printable(name), _converted(values, readable)
+        cells = list(map(shortened_apart(set(cells), widest).__getitem__, cells))
         width, is_numeric = max(map(_width, {title, *cells})), _is_numeric(values)
 
         def padded(cell: str) -> str:

@@ -3,11 +3,10 @@
 import re
 import shutil
 import textwrap
-from itertools import groupby
 from typing import Any
 
-from perfdb.messages import listed, printable, shortened
-from perfdb.present import comparison, formatting
+from perfdb.messages import listed, printable, shortened_apart
+from perfdb.present import comparison, diagnosis, formatting
 from perfdb.present.formatting import seconds
 from perfdb.rows import Answer, Rows
 
@@ -28,7 +27,7 @@ def render(name: str, answer: Answer, form: str, options: dict[str, Any]) -> str
         case "describe", "table":
             return wrapped_text(rows)
         case "diagnose", "table":
-            return diagnosis_text(rows)
+            return diagnosis.text(answer)
         case "compare", "table" | "markdown":
             return comparison.text(answer) if form == "table" else comparison.markdown(answer)
         case "sql", "table" if rows.columns == ["explain_key", "explain_value"]:
@@ -59,6 +58,7 @@ def tree_table(tree: Rows) -> Rows:
     records = tree.records()
     depths = [len(record["path"]) + (record["kind"] != "region") for record in records]
     metrics = tree.columns[len(TREE_KEYS) :]
+    short = shortened_apart((record["name"] for record in records), 60)
     rows = []
     continues: list[bool] = []  # at each level, whether a later sibling follows
     for record, depth in zip(reversed(records), reversed(depths), strict=True):
@@ -68,7 +68,7 @@ def tree_table(tree: Rows) -> Rows:
         ]
         continues[-1:] = [True] * min(depth, 1)
         mark = {"region": "", "api": "· "}.get(record["kind"], "▸ ")
-        name = "".join(branches) + mark + shortened(record["name"], 60) + (" *" if record["sampled"] else "")
+        name = "".join(branches) + mark + short[record["name"]] + (" *" if record["sampled"] else "")
         rows.append((name, *(cell(column, record[column]) for column in metrics)))
     return Rows(["", *metrics], rows[::-1])
 
@@ -89,27 +89,3 @@ def wrapped_text(rows: Rows) -> str:
         lines.append(printable("  ".join(head)))
         lines += textwrap.wrap(printable(description or ""), width, initial_indent="    ", subsequent_indent="    ")
     return "\n".join(lines) + "\n"
-
-
-def diagnosis_text(findings: Rows) -> str:
-    lines = []
-    for run, of_run in groupby(findings.records(), key=lambda record: record["run"]):
-        records = list(of_run)
-        clock = "the call tree's" if any(record["clock"] == "calltree" for record in records) else "Nsight Compute's"
-        lines.append(f"{run}: kernels by the time they could save, in {clock} time")
-        for rank, of_kernel in groupby(records, key=lambda record: record["kernel_rank"]):
-            first, *causes = of_kernel
-            share = "" if first["pct_of_run"] is None else f", {first['pct_of_run']:.0f}% of kernel time"
-            place = shortened(first["region"] or "(root)", 50)
-            time = cell("_ns", first["run_time_ns"]) or "time unknown"
-            if first["clock"] == "ncu" and clock == "the call tree's":
-                time += " by Nsight Compute: not in the call tree"
-            lines += ["", f"{rank}. {place}  ▸ {shortened(first['kernel'], 50)}  ({time}{share})"]
-            for record in (first, *causes):
-                has_advice = record is not first or not causes
-                saves = has_advice and record["saving_ns"]
-                saving = f"; could save {cell('_ns', record['saving_ns'])}" if saves else ""
-                lines.append(f"   {record['finding']}: {record['evidence']}{saving}")
-                lines += [f"   → {record['advice']}"] * has_advice
-        lines.append("")
-    return "\n".join(map(printable, lines))

@@ -32,7 +32,7 @@ CREATE TABLE _facts.files (
     role VARCHAR,  -- tree, report, survey or roofs; stale for a partner that was left out; empty for such a rank
     rank INTEGER,
     digest VARCHAR,
-    stamp VARCHAR,  -- changes whenever the file may have, so that a repeated load need not read it
+    stamp VARCHAR,  -- changes whenever the file may have, so that a repeated load need not read it; empty if it must
     complete BOOLEAN,
     holds VARCHAR[]  -- as its loader declares
 );
@@ -163,7 +163,32 @@ CREATE TABLE _facts.gpu_activities (
     grid_size BIGINT,
     block_size BIGINT,
     bytes BIGINT,
-    operator_id BIGINT
+    operator_id BIGINT,
+    operator_call BIGINT,
+    inputs_id BIGINT,
+    source_memory VARCHAR,
+    target_memory VARCHAR
+);
+
+CREATE TABLE _facts.threads (file_id BIGINT, process_id BIGINT, thread_id BIGINT, name VARCHAR);
+
+CREATE TABLE _facts.host_operators (  -- PyTorch's outermost ones
+    file_id BIGINT, process_id BIGINT, thread_id BIGINT, start_ns BIGINT, end_ns BIGINT, name_id BIGINT
+);
+
+CREATE TABLE _facts.operator_inputs (
+    file_id BIGINT, inputs_id BIGINT, shapes VARCHAR[], types VARCHAR[], constants VARCHAR[]
+);
+
+CREATE TABLE _facts.collectives (
+    file_id BIGINT,
+    process_id BIGINT,
+    correlation BIGINT,
+    operation VARCHAR,
+    process_group VARCHAR,
+    group_size BIGINT,
+    elements BIGINT,  -- the greater of input and output
+    element_type VARCHAR
 );
 
 -- Intel Advisor

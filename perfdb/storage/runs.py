@@ -16,9 +16,14 @@ def delete_files(connection: DuckDBPyConnection, runs: Sequence[str]) -> None:
     """Leaves what the user has said about the runs."""
     derive.forget(connection, runs)
     files = connection.execute("SELECT file_id FROM _facts.files WHERE list_contains(?, run)", [runs]).fetchall()
-    for table in _tables_with(connection, "file_id"):
-        if table.startswith("_facts") and files:
-            connection.execute(f"DELETE FROM {table} WHERE file_id IN ({', '.join(str(id) for (id,) in files)})")
+    delete_contents(connection, [file_id for (file_id,) in files])
+    connection.execute("DELETE FROM _facts.files WHERE list_contains(?, run)", [runs])
+
+
+def delete_contents(connection: DuckDBPyConnection, file_ids: Sequence[int]) -> None:
+    for table in _tables_with(connection, "file_id") if file_ids else []:
+        if table.startswith("_facts") and table != "_facts.files":
+            connection.execute(f"DELETE FROM {table} WHERE file_id IN ({', '.join(map(str, file_ids))})")
 
 
 def remove(connection: DuckDBPyConnection, runs: Sequence[str]) -> None:

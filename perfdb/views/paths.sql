@@ -15,3 +15,11 @@ len(list_filter(
     list_concat(path, list_transform(_derived.prefixes(path), lambda above: _derived.region_of(above))),
     lambda name: name = pattern OR name GLOB pattern
 )) > 0;
+
+-- A path without the ranges that PyTorch adds around a step or a compiled graph, or the numbers that
+-- `emit_nvtx` gives each operator: these change from run to run.
+CREATE MACRO _derived.plain(path) AS
+list_filter(
+    list_transform(path, lambda name: regexp_replace(name, ', (seq|op_id) = \d+.*', '')),
+    lambda name: NOT regexp_full_match(name, 'ProfilerStep(#\d+)?|## Call CompiledFxGraph .*')
+);

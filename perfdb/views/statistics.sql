@@ -44,7 +44,7 @@ SELECT
 FROM duckdb_columns()
 WHERE database_name = current_database() AND schema_name = 'main' AND table_name IN (
     'regions', 'region_instruction_roofline', 'region_flop_roofline',
-    'kernels', 'instruction_roofline', 'flop_roofline', 'kernel_signals'
+    'gpu_idle', 'kernels', 'instruction_roofline', 'flop_roofline', 'kernel_signals'
 )
 UNION ALL
 SELECT metric, unnest(['region_metrics', 'kernel_metrics']), unit, merge_rule FROM _derived.metric_rules
@@ -58,7 +58,8 @@ CREATE VIEW _derived.no_cells AS SELECT run, path, '' AS region, sampled FROM _d
 CREATE MACRO _derived.cells_in(source, precedence, wanted, sources) AS TABLE
 WITH picked AS (
     SELECT
-        run, path, region, sampled, precedence AS source_order,
+        run, path, region, precedence AS source_order,
+        coalesce(*COLUMNS('^(sampled|absent)$'))::BOOLEAN AS sampled,
         coalesce(*COLUMNS('^(kernel|absent)$'))::VARCHAR AS kernel,
         coalesce(*COLUMNS('^(signature|absent)$'))::VARCHAR AS signature,
         coalesce(*COLUMNS('^(flops|absent)$'))::DOUBLE AS main_flops,
@@ -87,6 +88,7 @@ FROM (
     UNION ALL FROM _derived.cells_in('region_flop_roofline', 3, wanted, sources)
     UNION ALL FROM _derived.cells_in('region_metrics', 4, wanted, sources)
     UNION ALL FROM _derived.cells_in('node_metrics', 5, wanted, sources)
+    UNION ALL FROM _derived.cells_in('gpu_idle', 6, wanted, sources)
 )
 QUALIFY row_number() OVER (PARTITION BY run, path ORDER BY source_order, main_flops DESC, value) = 1;
 

@@ -10,7 +10,8 @@ WITH gaps AS (
         unnest([
             CASE WHEN duration_ns IS NULL THEN 'duration_ns' END,
             CASE WHEN warp_instructions IS NULL OR list_contains(substitutes, 'full_warps') THEN 'warp_instructions' END,
-            CASE WHEN l1_global_transactions IS NULL THEN 'l1_global_transactions' END,
+            CASE WHEN requested_transactions IS NULL THEN 'l1_global_transactions' END,
+            CASE WHEN l1_global_transactions IS NULL AND requested_transactions >= 0 THEN 'tma_transactions' END,
             CASE WHEN l1_local_transactions IS NULL THEN 'l1_local_transactions' END,
             CASE WHEN shared_wavefronts IS NULL THEN 'l1_shared_transactions' END,
             CASE WHEN l2_transactions IS NULL THEN 'l2_transactions' END,

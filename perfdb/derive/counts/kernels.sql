@@ -10,9 +10,11 @@ WITH launches AS (
 ),
 
 operations AS (
-    SELECT run, place_id, list({ 'precision': precision, 'flops': flops, 'launches': launches }) AS flops
+    SELECT run, place_id, list({ 'precision': precision, 'flops': flops, 'launches': launches, 'least_ns': least_ns })
+        AS flops
     FROM (
-        SELECT run, place_id, precision, sum(flops) AS flops, count(flops) AS launches
+        SELECT run, place_id, precision, sum(flops) AS flops, count(flops) AS launches,
+            _derived.total(least_ns) AS least_ns
         FROM launch_flops
         INNER JOIN launches USING (launch_id)
         GROUP BY ALL
@@ -191,3 +193,16 @@ ORDER BY run, timed.node_id, path, name_id;
 CREATE MACRO _derived.flops_in(flops, wanted, all_launches) AS
 CASE WHEN list_sum(list_transform(flops, lambda part: if(part.precision = wanted, part.launches, 0))) = all_launches
     THEN list_sum(list_transform(flops, lambda part: if(part.precision = wanted, part.flops, 0))) END;
+
+-- Their least time; unknown unless all the launches that have any know it.
+CREATE MACRO _derived.least_ns_in(flops, wanted) AS
+nullif(list_sum(list_transform(flops, lambda part: CASE
+    WHEN part.precision = wanted AND part.flops > 0 THEN coalesce(part.least_ns, 'infinity'::DOUBLE) ELSE 0
+END)), 'infinity'::DOUBLE);
+
+-- One row per kernel at a path and reason for stalls.
+CREATE TABLE _derived.stall_counts AS
+SELECT run, path, name_id, reason, meaning, sum(cycles) AS cycles
+FROM launch_stalls
+INNER JOIN _derived.launch_places USING (launch_id)
+GROUP BY ALL;

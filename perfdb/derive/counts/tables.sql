@@ -20,8 +20,12 @@ CREATE TABLE _derived.metric_rules (
 -- One row per launch and denominator of a mean.
 CREATE TABLE _derived.launch_weights (run VARCHAR, launch_id BIGINT, weighted_by VARCHAR, weight FLOAT);
 
--- One row per launch and precision that was counted, also where the count is 0.
-CREATE TEMP TABLE launch_flops (launch_id BIGINT, precision VARCHAR, flops DOUBLE);
+-- One row per launch and precision that was counted, also where the count is 0. `least_ns` is the time that
+-- they need at the peak of the path that ran them, at the launch's own clock.
+CREATE TEMP TABLE launch_flops (launch_id BIGINT, precision VARCHAR, flops DOUBLE, least_ns DOUBLE);
+
+-- One row per launch and reason for which its warps waited, with the cycles that they did and what it means.
+CREATE TEMP TABLE launch_stalls (launch_id BIGINT, reason VARCHAR, cycles DOUBLE, meaning VARCHAR);
 
 -- One row per quantity that `missing_metrics` can name, and metric that would give it.
 CREATE TEMP TABLE cures (run VARCHAR, needed_by VARCHAR, purpose VARCHAR, metric VARCHAR);
@@ -34,6 +38,7 @@ CREATE TABLE _derived.launch_counts (
     device VARCHAR,
     substitutes VARCHAR[],  -- the columns that come from stand-in metrics
     duration_ns DOUBLE,
+    at_boost_ns DOUBLE,  -- its cycles at the boost clock
 
     warp_instructions DOUBLE,  -- thread instructions / warp size
     issued_instructions DOUBLE,
@@ -45,6 +50,8 @@ CREATE TABLE _derived.launch_counts (
     l1_global_transactions DOUBLE,
     l1_local_transactions DOUBLE,
     l1_shared_transactions DOUBLE,
+    l1_other_transactions DOUBLE,  -- atomics and textures
+    l1_piped_transactions DOUBLE,  -- those that L1's roof holds for
     l2_transactions DOUBLE,
     dram_transactions DOUBLE,
     l1_bytes DOUBLE,  -- these three are the FLOP roofline's
@@ -52,6 +59,7 @@ CREATE TABLE _derived.launch_counts (
     dram_bytes DOUBLE,
 
     global_requests DOUBLE,
+    requested_transactions DOUBLE,  -- what those asked for
     ideal_global_transactions DOUBLE,  -- if the same bytes were contiguous
     shared_wavefronts DOUBLE,  -- passes through shared memory's banks
     excess_wavefronts DOUBLE,  -- those that bank conflicts caused
@@ -65,6 +73,7 @@ CREATE TABLE _derived.launch_counts (
     fp64_busy_ns DOUBLE,
     fp32_busy_ns DOUBLE,
     tensor_busy_ns DOUBLE,
+    older_tensor_ns DOUBLE,  -- all the time, if the chip has faster matrix instructions than those that ran
     integer_busy_ns DOUBLE,
     special_busy_ns DOUBLE,
     load_store_busy_ns DOUBLE,

@@ -1,5 +1,5 @@
 -- The NVTX-path join: finds each launch of a report in the call tree.
--- Needs: derive/helpers, derive/loading, derive/tree/records
+-- Needs: derive/helpers, derive/loading, derive/tree/records, views/paths
 -- When: counters
 
 -- One row per NVTX stack and kernel of a report, with its place in the call tree.
@@ -18,7 +18,19 @@ WITH launched AS (
 ),
 
 wanted AS (
-    SELECT launched.*, paths.path AS nvtx_path FROM launched INNER JOIN _facts.paths USING (file_id, path_id)
+    -- Start/end ranges give the regions only of a program that has no others.
+    SELECT
+        launched.*,
+        _derived.plain(CASE
+            WHEN max(len(paths.path)) OVER (PARTITION BY file_id) = 0 THEN coalesce(started.path, []) ELSE paths.path
+        END) AS nvtx_path
+    FROM launched
+    INNER JOIN _facts.paths USING (file_id, path_id)
+    LEFT JOIN (
+        SELECT file_id, path_id, list(name ORDER BY rowid) AS path FROM _facts.stack_ranges
+        WHERE style = 'start_end' AND domain = '<default domain>' AND file_id IN (SELECT loading.file_id FROM loading)
+        GROUP BY ALL
+    ) AS started USING (file_id, path_id)
 ),
 
 places AS (
@@ -58,7 +70,7 @@ exact_fits AS (
     SELECT questions.*, offers.path, offers.tree_name_id, 'exact' AS match
     FROM questions
     INNER JOIN offers
-        ON questions.run = offers.run AND questions.name_id = offers.name_id AND questions.nvtx_path = offers.path
+        ON questions.run = offers.run AND questions.name_id = offers.name_id AND questions.nvtx_path = _derived.plain(offers.path)
 ),
 
 -- One tool saw more ranges, or the launch has none and the timeline took them from the main thread.

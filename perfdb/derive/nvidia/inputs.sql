@@ -18,6 +18,17 @@ WITH instruction (input, needed_by, metrics) AS (
     ('local_st', 'l1_local_transactions', ['l1tex__t_sectors_pipe_lsu_mem_local_op_st.sum']),
     ('shared_ld', 'l1_shared_transactions', ['l1tex__data_pipe_lsu_wavefronts_mem_shared_op_ld.sum']),
     ('shared_st', 'l1_shared_transactions', ['l1tex__data_pipe_lsu_wavefronts_mem_shared_op_st.sum']),
+    ('l1_sectors', 'l1_transactions', ['l1tex__t_sectors.sum', 'SM_B.TriageCompute.l1tex__t_sectors.sum']),
+    ('shared_atom', 'l1_transactions', ['l1tex__data_pipe_lsu_wavefronts_mem_shared_op_atom.sum']),
+    -- Only some chips have the next ones.
+    ('shared_gmma', NULL, ['l1tex__data_pipe_lsu_wavefronts_mem_shared_op_gmma.sum',
+        'l1tex__data_pipe_tc_wavefronts_mem_shared.sum']),
+    ('tma_ld', NULL, ['l1tex__m_xbar2l1tex_read_sectors_mem_global_op_tma_ld.sum']),
+    ('tma_st', NULL, ['l1tex__m_l1tex2xbar_write_sectors_mem_global_op_tma_st.sum']),
+    ('tma_red', NULL, ['l1tex__m_l1tex2xbar_write_sectors_mem_global_op_tma_red.sum']),
+    ('async_copies', NULL, ['smsp__inst_executed_op_ldgsts.sum']),
+    ('matrix_loads', NULL, ['smsp__inst_executed_op_ldsm.sum']),
+    ('matrix_stores', NULL, ['smsp__inst_executed_op_shared_stsm.sum']),
     ('l2_read', 'l2_transactions', ['lts__t_sectors_op_read.sum']),
     ('l2_write', 'l2_transactions', ['lts__t_sectors_op_write.sum']),
     ('l2_atom', 'l2_transactions', ['lts__t_sectors_op_atom.sum']),
@@ -77,9 +88,14 @@ diagnose (input, needed_by, metrics) AS (
     ('used_bytes_st', 'sectors_per_request', ['smsp__sass_average_data_bytes_per_sector_mem_global_op_st.ratio']),
     ('conflicts_ld', 'bank_conflicts', ['l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum']),
     ('conflicts_st', 'bank_conflicts', ['l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_st.sum']),
+    ('conflicts_async', NULL, ['l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ldgsts.sum']),
+    ('shared_async', NULL, ['smsp__sass_l1tex_data_pipe_lsu_wavefronts_mem_shared_op_ldgsts.sum']),
+    ('async_sectors', NULL, ['smsp__sass_l1tex_t_sectors_pipe_lsu_mem_global_op_ldgsts.sum']),
+    ('used_bytes_async', NULL, ['smsp__sass_average_data_bytes_per_sector_mem_global_op_ldgsts.ratio']),
     ('dram_pct', 'throughput', ['gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed',
         'dram__throughput.avg.pct_of_peak_sustained_elapsed']),
-    ('l2_pct', 'throughput', ['lts__throughput.avg.pct_of_peak_sustained_elapsed']),
+    ('l2_pct', 'throughput', ['lts__throughput.avg.pct_of_peak_sustained_elapsed',
+        'lts__lts2xbar_cycles_active.avg.pct_of_peak_sustained_elapsed']),
     ('l1_pct', 'throughput', ['l1tex__throughput.avg.pct_of_peak_sustained_elapsed']),
     ('fp64_pct', 'throughput', ['sm__pipe_fp64_cycles_active.avg.pct_of_peak_sustained_elapsed']),
     ('fp32_pct', 'throughput', ['sm__pipe_fma_cycles_active.avg.pct_of_peak_sustained_elapsed']),
@@ -88,6 +104,7 @@ diagnose (input, needed_by, metrics) AS (
     ('integer_pct', 'throughput', ['sm__pipe_alu_cycles_active.avg.pct_of_peak_sustained_elapsed']),
     ('special_pct', 'throughput', ['sm__inst_executed_pipe_xu.avg.pct_of_peak_sustained_elapsed']),
     ('load_store_pct', 'throughput', ['sm__inst_executed_pipe_lsu.avg.pct_of_peak_sustained_elapsed']),
+    ('ada_tensor_pct', NULL, ['sm__pipe_tensor_cycles_active_v2.avg.pct_of_peak_sustained_elapsed']),
     ('hottest_atomic_pct', 'throughput', ['lts__d_atomic_input_cycles_active.max.pct_of_peak_sustained_elapsed']),
     ('occupancy_pct', 'occupancy', ['sm__warps_active.avg.pct_of_peak_sustained_active']),
     ('occupancy_limit_pct', 'occupancy', ['sm__maximum_warps_per_active_cycle_pct']),
@@ -136,10 +153,11 @@ substitutes (input, metrics) AS (
     ('smsp_active_cycles', ['smsp__cycles_active.avg']),
     ('l1_active_cycles', ['l1tex__cycles_active.avg']),
     ('l2_active_cycles', ['lts__cycles_active.avg']),
-    ('l1_sectors', ['l1tex__t_sectors.sum']),
+    ('l1_texture', ['l1tex__t_sectors_pipe_tex_mem_texture.sum']),
+    ('shared_all', ['l1tex__data_pipe_lsu_wavefronts_mem_shared.sum']),
+    ('gmma_instructions', ['smsp__sass_inst_executed_op_shared_gmma.sum']),
     ('tensor_instructions', ['sm__inst_executed_pipe_tensor.sum', 'smsp__inst_executed_pipe_tensor.sum']),
-    ('tensor_instructions_per_cycle', ['smsp__inst_executed_pipe_tensor.sum.per_cycle_elapsed']),
-    ('tensor_instructions_peak', ['sm__inst_executed_pipe_tensor.sum.peak_sustained'])
+    ('tensor_instructions_per_cycle', ['smsp__inst_executed_pipe_tensor.sum.per_cycle_elapsed'])
 ),
 
 inputs AS (
@@ -163,13 +181,15 @@ SELECT
     generate_subscripts(metrics, 1) AS preference,
     -- purpose: `instruction`, `flop`, `diagnose` or `roofs`; NULL if it is only read when a report happens to have it.
     purpose,
-    -- needed_by: The quantity that depends on it.
+    -- needed_by: The quantity that depends on it; NULL if only some chips have it.
     needed_by
 FROM inputs;
 
--- The floating-point tensor counters and their peaks. Their names differ by chip, so ncu is given a pattern.
+-- The names of tensor counters and of stalls differ by chip, so ncu is given patterns. `_realtime` twins count the same.
 CREATE MACRO _derived.tensor_metrics() AS
-'regex:^sm__ops_path_tensor_src_(fp|bf|tf)[a-z0-9_]*\.sum(\.peak_sustained)?$';
+'regex:^sm__ops_path_tensor_(src_[a-z0-9_]*[0-9]|\w*_sparsity_o(n|ff)|op_\w*[0-9])\.sum(\.peak_sustained)?$';
+
+CREATE MACRO _derived.stall_metrics() AS 'regex:^smsp__average_warps_issue_stalled_\w+_per_issue_active\.ratio$';
 
 -- The columns of `inputs`.
 CREATE TYPE _derived.input_name AS ENUM (SELECT DISTINCT input FROM formula_inputs ORDER BY input);
@@ -180,4 +200,7 @@ FROM (SELECT DISTINCT run FROM loading WHERE list_contains(holds, 'nvidia')) AS 
     SELECT needed_by, purpose, metric FROM formula_inputs WHERE preference = 1
     UNION ALL
     SELECT 'tensor', 'flop', _derived.tensor_metrics()
+    UNION ALL
+    SELECT 'tma_transactions', 'instruction', metric FROM formula_inputs
+    WHERE input ^@ 'tma_' OR (input = 'shared_gmma' AND preference = 1)
 ) AS metrics;

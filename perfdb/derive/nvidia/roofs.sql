@@ -1,5 +1,5 @@
 -- Each device's roofs: its peaks per cycle, at the clocks that the report measured and at boost clocks.
--- Needs: derive/nvidia/launches
+-- Needs: derive/nvidia/launches, derive/nvidia/models, derive/nvidia/tensor
 -- Fills: derive/counts/tables
 -- When: nvidia
 
@@ -19,7 +19,7 @@ WITH weighted AS (
 SELECT
     run,
     device,
-    max(COLUMNS('^(capability|sm_count|issue_width|boost_hz|nominal_dram_bytes_per_s|tensor_instructions_peak)$')),
+    max(COLUMNS('^(capability|sm_count|issue_width|boost_hz|nominal_dram_bytes_per_s|tensor_fp16)$')),
     -- Whole hertz, so that the order of summing does not show.
     round(weighted_avg(nullif(sm_hz, 0), weight)) AS sm_hz,
     round(weighted_avg(nullif(coalesce(l2_hz, 1e9 * l2_cycles / nullif(l2_slices * duration_ns, 0)), 0), weight))
@@ -36,10 +36,14 @@ GROUP BY run, device;
 INSERT INTO _derived.devices SELECT run, device, sm_count, 32 FROM device_peaks;
 
 INSERT INTO _derived.device_roofs
-WITH tensor_paths AS (
-    SELECT run, device, precision, max(stated_peak) AS stated_peak, max(parent_peak) AS parent_peak
-    FROM tensor_inputs
-    INNER JOIN launch_inputs USING (file_id, ordinal)
+WITH tensor_roofs AS (
+    -- The fastest of the paths that ran, or else of the dense ones.
+    SELECT run, device, precision, coalesce(
+        max(peak) FILTER (flops > 0 AND is_innermost AND instruction != ''),
+        max(peak) FILTER (flops > 0 AND is_innermost),
+        max(peak) FILTER (sparsity != 'on')
+    ) AS peak
+    FROM tensor_paths
     GROUP BY ALL
 ),
 
@@ -55,15 +59,14 @@ per_cycle AS (
     ], recursive := TRUE)
     FROM device_peaks
     UNION ALL BY NAME
-    -- Since Ampere a parent's peak assumes sparse operands, which FP64 cannot have.
-    SELECT device_peaks.*, coalesce(precision, 'tensor_fp16') AS roof, sm_hz AS hz, coalesce(
-        stated_peak,
-        parent_peak / CASE WHEN capability >= 8 AND precision != 'tensor_fp64' THEN 2 ELSE 1 END,
-        CASE WHEN precision IS NULL THEN 512 * tensor_instructions_peak END
-    ) AS amount
+    SELECT device_peaks.*, precision AS roof, peak AS amount, sm_hz AS hz
     FROM device_peaks
-    LEFT JOIN tensor_paths
-        ON device_peaks.run = tensor_paths.run AND device_peaks.device IS NOT DISTINCT FROM tensor_paths.device
+    INNER JOIN tensor_roofs
+        ON device_peaks.run = tensor_roofs.run AND device_peaks.device IS NOT DISTINCT FROM tensor_roofs.device
+    UNION ALL BY NAME
+    SELECT *, sm_hz AS hz, unnest(_derived.tensor_peaks(capability, device, sm_count * tensor_fp16), recursive := TRUE)
+    FROM device_peaks
+    WHERE run NOT IN (SELECT tensor_roofs.run FROM tensor_roofs WHERE peak > 0)
 )
 
 SELECT * FROM (

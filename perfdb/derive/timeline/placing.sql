@@ -1,53 +1,6 @@
--- Puts the events of a timeline under its ranges, and sums them up as a call tree.
--- Needs: derive/loading
--- Fills: derive/tree/records
+-- Puts the calls and ranges of a timeline under the ranges that were open.
+-- Needs: derive/loading, views/paths
 -- When: timeline
-
--- One row per API call in a timeline, under the ranges open on its thread.
--- Where that thread has none, the call goes under those of the process's main thread.
-CREATE TEMP TABLE placed_calls AS
-WITH calls AS (
-    SELECT api_calls.* FROM _facts.api_calls SEMI JOIN loading ON api_calls.file_id = loading.file_id
-),
-
-changes AS (
-    SELECT open_paths.* FROM _facts.open_paths SEMI JOIN loading ON open_paths.file_id = loading.file_id
-),
-
-threads AS (
-    SELECT file_id, process_id, thread_id, min(start_ns) AS first_ns FROM calls GROUP BY ALL
-    UNION ALL
-    SELECT file_id, process_id, thread_id, min(since_ns) FROM changes GROUP BY ALL
-),
-
--- On Linux the main thread has the process's id; elsewhere it is the first to act.
-main_threads AS (
-    SELECT file_id, process_id, arg_min(thread_id, (thread_id != process_id, first_ns)) AS thread_id
-    FROM threads
-    GROUP BY ALL
-),
-
-main_changes AS (
-    SELECT changes.* FROM changes SEMI JOIN main_threads USING (file_id, process_id, thread_id)
-)
-
-SELECT
-    calls.*,
-    coalesce(nullif(own.path_id, 0), main.path_id, 0) AS path_id,
-    coalesce(own.path_id, 0) = 0 AND coalesce(main.path_id, 0) != 0 AS inferred,
-    -- The driver's calls inside the runtime's would count their time twice.
-    coalesce(calls.end_ns <= max(calls.end_ns) OVER earlier_calls, FALSE) AS is_nested
-FROM calls
-ASOF LEFT JOIN changes AS own
-    ON (calls.file_id = own.file_id AND calls.process_id = own.process_id AND calls.thread_id = own.thread_id)
-    AND calls.start_ns >= own.since_ns
-ASOF LEFT JOIN main_changes AS main
-    ON calls.file_id = main.file_id AND calls.process_id = main.process_id AND calls.start_ns >= main.since_ns
-WINDOW earlier_calls AS (
-    PARTITION BY calls.file_id, calls.process_id, calls.thread_id
-    ORDER BY calls.start_ns ASC, calls.end_ns DESC
-    ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-);
 
 -- One row per process of a timeline. A file of one rank has that rank; else its processes are numbered.
 CREATE TABLE _derived.timeline_ranks AS
@@ -66,92 +19,155 @@ SELECT
     coalesce(rank, row_number() OVER (PARTITION BY file_id ORDER BY process_id) - 1)::INTEGER AS rank
 FROM processes;
 
--- One row per kernel, graph or copy in a timeline, placed where the call that launched it was.
-CREATE TABLE _derived.placed_activities AS
-WITH activities AS (
-    SELECT gpu_activities.*, timeline_ranks.run, timeline_ranks.rank
-    FROM _facts.gpu_activities
-    INNER JOIN _derived.timeline_ranks USING (file_id, process_id)
-    SEMI JOIN loading USING (file_id)
+-- One row per API call whose time was not lost.
+CREATE TEMP TABLE calls AS
+SELECT api_calls.* REPLACE (greatest(start_ns, end_ns) AS end_ns), hash(file_id, process_id) AS process, hash(file_id, process_id, thread_id) AS thread
+FROM _facts.api_calls
+SEMI JOIN loading USING (file_id)
+WHERE start_ns > -1e17;
+
+-- One row per stack of ranges, without the framework's own. Its steps stay where a program has no other ranges.
+CREATE TEMP TABLE stacks AS
+WITH stripped AS (
+    SELECT file_id, path_id, path AS full_path, _derived.plain(path) AS plain_path
+    FROM _facts.paths
+    WHERE file_id IN (SELECT loading.file_id FROM loading WHERE list_contains(holds, 'timeline'))
+)
+
+SELECT *, min(path_id) OVER (PARTITION BY file_id, path) AS region_id FROM (SELECT
+    file_id,
+    path_id,
+    CASE
+        WHEN max(len(plain_path)) OVER of_file > 0 OR NOT coalesce(full_path[1] ^@ 'ProfilerStep', FALSE) THEN plain_path
+        WHEN count(DISTINCT full_path[1]) OVER of_file = 1 THEN [full_path[1]]
+        ELSE ['ProfilerStep']
+    END AS path,
+    len(full_path) > 0 AND (len(_derived.plain([full_path[-1]])) > 0 OR len(path) = len(full_path)) AS is_region
+FROM stripped
+WINDOW of_file AS (PARTITION BY file_id)) AS named;
+
+-- One row per stretch of time in which a thread's stack stays the same.
+CREATE TEMP TABLE stretches AS
+SELECT
+    file_id,
+    process_id,
+    hash(file_id, process_id) AS process,
+    hash(file_id, process_id, thread_id) AS thread,
+    thread_id,
+    since_ns,
+    lead(since_ns) OVER (PARTITION BY file_id, process_id, thread_id ORDER BY since_ns) AS until_ns,
+    region_id AS own_id,
+    path_id != 0 AS is_open
+FROM _facts.open_paths
+INNER JOIN stacks USING (file_id, path_id);
+
+-- One row per thread. Autograd's works for the main thread, whose ranges its own belong under.
+CREATE TEMP TABLE threads AS
+WITH acting AS (
+    SELECT file_id, process_id, thread_id, process, thread, min(first_ns) AS first_ns
+    FROM (
+        SELECT file_id, process_id, thread_id, process, thread, start_ns AS first_ns FROM calls
+        UNION ALL
+        SELECT file_id, process_id, thread_id, process, thread, since_ns FROM stretches
+    )
+    GROUP BY ALL
 ),
 
--- Some versions list a call twice under one correlation id.
-launch_calls AS (
-    SELECT placed_calls.*
-    FROM placed_calls
-    SEMI JOIN activities USING (file_id, process_id, correlation)
-    QUALIFY row_number() OVER (PARTITION BY file_id, process_id, correlation ORDER BY start_ns ASC, end_ns DESC) = 1
+operating AS (
+    SELECT file_id, process_id, thread_id, bool_or(regexp_matches(text, '^autograd::engine|Backward\d*$')) AS runs_backward
+    FROM _facts.host_operators
+    SEMI JOIN loading USING (file_id)
+    INNER JOIN _facts.texts ON name_id = text_id
+    GROUP BY ALL
+),
+
+described AS (
+    SELECT
+        acting.*,
+        coalesce(named.is_autograd OR runs_backward, named.is_autograd, FALSE) AS is_known_helper,
+        named.is_nameless AND runs_backward IS NULL AS is_anonymous,
+        -- On Linux the main thread has the process's id; elsewhere it is the first to act.
+        arg_min(thread, (thread_id != process_id, first_ns)) OVER (PARTITION BY process) AS main_thread
+    FROM acting
+    LEFT JOIN (
+        SELECT file_id, process_id, thread_id, bool_or(name LIKE '%pt_autograd%') AS is_autograd, count(name) = 0 AS is_nameless
+        FROM _facts.threads
+        SEMI JOIN loading USING (file_id)
+        GROUP BY ALL
+    ) AS named USING (file_id, process_id, thread_id)
+    LEFT JOIN operating USING (file_id, process_id, thread_id)
+),
+
+-- A trace without names or operators leaves one sign: the main thread calls nothing while this one is in a range.
+concurrent AS (
+    SELECT stretches.thread
+    FROM (SELECT stretches.*, main_thread FROM stretches INNER JOIN described USING (thread) WHERE is_anonymous AND is_open) AS stretches
+    ASOF INNER JOIN (SELECT thread, start_ns FROM calls WHERE thread IN (SELECT main_thread FROM described WHERE is_anonymous)) AS calls
+        ON stretches.main_thread = calls.thread AND stretches.since_ns <= calls.start_ns
+    WHERE calls.start_ns < stretches.until_ns
 )
 
 SELECT
-    activities.* EXCLUDE (correlation),
-    launch_calls.thread_id,
-    launch_calls.name_id AS api_id,
-    launch_calls.start_ns AS api_start_ns,
-    launch_calls.end_ns AS api_end_ns,
-    coalesce(launch_calls.path_id, 0) AS path_id,
-    coalesce(launch_calls.inferred, FALSE) AS inferred
-FROM activities
-LEFT JOIN launch_calls USING (file_id, process_id, correlation);
+    thread,
+    process,
+    main_thread,
+    thread != main_thread
+    AND coalesce(is_known_helper OR (is_anonymous AND thread NOT IN (SELECT concurrent.thread FROM concurrent)), FALSE) AS is_helper
+FROM described;
 
--- One row per rank and place in a timeline, with its totals: what Caliper would have recorded.
-INSERT INTO records BY NAME
-WITH totals AS (
-    SELECT
-        file_id,
-        process_id,
-        path_id,
-        min(start_ns) AS position,
-        count(*) AS calls,
-        sum(end_ns - start_ns) / 1e9 AS cpu_inclusive_s
-    FROM _facts.ranges
-    SEMI JOIN loading USING (file_id)
-    WHERE path_id IS NOT NULL
-    GROUP BY ALL
+-- The id of a place: a thread's own stack, under the main thread's if that is given.
+CREATE MACRO _derived.place(outer_id, own_id) AS
+CASE WHEN outer_id = 0 THEN own_id WHEN own_id = 0 THEN outer_id ELSE (hash([outer_id, own_id]) >> 1)::BIGINT END;
 
-    UNION ALL BY NAME
+-- One row per API call, with its place. Where its thread has no range open, it goes under the main thread's.
+CREATE TEMP TABLE placed_calls AS
+SELECT
+    calls.*,
+    coalesce(own.own_id, 0) AS own_id,
+    coalesce(own.is_open, FALSE) AS in_range,
+    CASE WHEN threads.is_helper OR coalesce(own.own_id, 0) = 0 THEN coalesce(main.own_id, 0) ELSE 0 END AS outer_id,
+    _derived.place(outer_id, coalesce(own.own_id, 0)) AS path_id,
+    outer_id != 0 AS inferred,
+    -- The driver's calls inside the runtime's would count their time twice.
+    coalesce(end_ns <= max(end_ns) OVER (
+        PARTITION BY calls.thread ORDER BY start_ns ASC, end_ns DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), FALSE) AS is_nested
+FROM calls
+INNER JOIN threads ON calls.thread = threads.thread
+ASOF LEFT JOIN stretches AS own ON calls.thread = own.thread AND calls.start_ns >= own.since_ns
+ASOF LEFT JOIN stretches AS main ON threads.main_thread = main.thread AND calls.start_ns >= main.since_ns;
 
-    SELECT
-        file_id,
-        process_id,
-        path_id,
-        name_id AS api_id,
-        min(start_ns) AS position,
-        count(*) AS calls,
-        -- Another thread's calls run beside the range, and are no part of its time.
-        sum(end_ns - start_ns) FILTER (NOT inferred) / 1e9 AS cpu_inclusive_s
-    FROM placed_calls
-    WHERE NOT is_nested
-    GROUP BY ALL
-
-    UNION ALL BY NAME
-
-    SELECT
-        file_id,
-        process_id,
-        path_id,
-        api_id,
-        replace(activity, 'graph', 'kernel') AS activity,
-        name_id,
-        inferred,
-        grid_size,
-        block_size,
-        min(coalesce(api_start_ns, start_ns)) AS position,
-        count(*) AS calls,
-        sum(end_ns - start_ns) / 1e9 AS gpu_s,
-        count(*) * var_samp(end_ns - start_ns) AS gpu_variance
-    FROM _derived.placed_activities
-    SEMI JOIN loading USING (file_id)
-    GROUP BY ALL
+-- One row per range. Only those that are regions have a place.
+CREATE TABLE _derived.placed_ranges AS
+WITH ranges AS (
+    SELECT *, hash(file_id, process_id, thread_id) AS thread FROM _facts.ranges SEMI JOIN loading USING (file_id)
 )
 
 SELECT
     timeline_ranks.run,
     timeline_ranks.rank,
-    totals.* EXCLUDE (process_id, path_id, api_id),
-    paths.path,
-    CASE WHEN texts.text IS NULL THEN [] ELSE [texts.text] END AS apis
-FROM totals
+    ranges.* EXCLUDE (path_id),
+    CASE WHEN is_region THEN region_id END AS own_id,
+    CASE WHEN threads.is_helper THEN coalesce(main.own_id, 0) ELSE 0 END AS outer_id,
+    CASE WHEN is_region THEN _derived.place(outer_id, region_id) END AS path_id
+FROM ranges
 INNER JOIN _derived.timeline_ranks USING (file_id, process_id)
-INNER JOIN _facts.paths USING (file_id, path_id)
-LEFT JOIN _facts.texts ON totals.api_id = texts.text_id;
+LEFT JOIN stacks USING (file_id, path_id)
+LEFT JOIN threads USING (thread)
+ASOF LEFT JOIN stretches AS main ON threads.main_thread = main.thread AND ranges.start_ns >= main.since_ns;
+
+-- One row per place in a timeline.
+CREATE TABLE _derived.timeline_paths AS
+WITH used AS (
+    SELECT file_id, outer_id, own_id FROM placed_calls WHERE outer_id != 0 AND own_id != 0
+    UNION
+    SELECT file_id, outer_id, own_id FROM _derived.placed_ranges SEMI JOIN loading USING (file_id) WHERE outer_id != 0 AND own_id != 0
+)
+
+SELECT run, file_id, path_id, path FROM stacks INNER JOIN loading USING (file_id) WHERE path_id = region_id
+UNION ALL
+SELECT run, used.file_id, _derived.place(outer_id, own_id), list_concat(outer_stack.path, own_stack.path)
+FROM used
+INNER JOIN loading USING (file_id)
+INNER JOIN stacks AS outer_stack ON used.file_id = outer_stack.file_id AND outer_id = outer_stack.path_id
+INNER JOIN stacks AS own_stack ON used.file_id = own_stack.file_id AND own_id = own_stack.path_id;

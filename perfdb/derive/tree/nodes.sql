@@ -52,6 +52,7 @@ SELECT
     level,
     min(position) AS position,
     sum(calls) FILTER (level = own_level) AS calls,
+    sum(untimed_calls) FILTER (level = own_level) AS untimed_calls,
     sum(cpu_s) FILTER (level = own_level) AS own_cpu_s,
     sum(gpu_s) FILTER (level = own_level) AS own_gpu_s,
     sum(cpu_s) AS all_cpu_s,

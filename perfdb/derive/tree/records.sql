@@ -14,6 +14,7 @@ CREATE TEMP TABLE records (
     grid_size BIGINT,
     block_size BIGINT,
     calls BIGINT,
+    untimed_calls BIGINT,  -- those whose time is unknown, and not in `gpu_s`
     cpu_s DOUBLE, cpu_inclusive_s DOUBLE,  -- one of the two
     gpu_s DOUBLE, gpu_inclusive_s DOUBLE,
     gpu_variance DOUBLE,  -- of `gpu_s`, in ns squared, from the spread among launches of one size

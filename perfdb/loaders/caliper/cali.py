@@ -45,7 +45,7 @@ def read(path: Path, options: Options) -> Profile:
                 stream.feed(_fields(line))
             except (KeyError, IndexError, ValueError) as error:
                 raise BadProfile(f"is cut short or damaged at line {number}; collect it again") from error
-    if not stream.ended and any(record.path or record.apis for record in stream.records):
+    if not stream.ended and any(record.path or record.apis or record.functions for record in stream.records):
         raise BadProfile("is cut short: it lacks the globals that Caliper writes last; collect it again")
     return to_profile(stream.records, stream.globals, stream.variables)
 
@@ -143,6 +143,8 @@ class _Stream:
             if properties & _NESTED and not attribute.hidden:
                 (apis if attribute.name in _API_ATTRIBUTES else path).append(data)
                 limits.check_nesting(len(path) + len(apis))
+            elif attribute.name == "source.function#callpath.address":
+                record.functions += (data,)
             elif is_number and not properties & _GLOBAL:
                 record.numbers[attribute] = float(data)
             else:

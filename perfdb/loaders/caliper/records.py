@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from perfdb.errors import BadProfile
@@ -11,6 +11,7 @@ from perfdb.loaders import shapes, spelling
 from perfdb.loaders.caliper.metadata import describe
 from perfdb.loaders.profile import Builder, Profile
 from perfdb.loaders.shapes import Names
+from perfdb.messages import listed
 
 _TIME = re.compile(
     r"(?P<operations>(?:\w+#)*)"
@@ -26,6 +27,8 @@ _ALIASES = {
     "Avg time/rank": "avg#inclusive#time.duration",
     "Max time/rank": "max#inclusive#time.duration",
 }
+_KERNEL = re.compile(r"\w+\.kernel\.name")
+_ACTIVITY = re.compile(r"\w+\.activity(\.kind)?")
 _COUNT = re.compile(r"count|instances|(sum#)+\w+\.activity\.count")
 _SECONDS = {"sec": 1.0, "s": 1.0, "msec": 1e-3, "usec": 1e-6, "nsec": 1e-9, "ns": 1e-9}
 _BOOKKEEPING = re.compile(r"mpi\.rank|.*aggregate\.slot|Node order|cali\..*|time\.offset.*|cupti\.\w+ID")
@@ -45,6 +48,7 @@ class Attribute(NamedTuple):
 class Record:
     path: Names = ()
     apis: Names = ()
+    functions: Names = ()  # the call path, which stands in where a program has no regions
     labels: dict[str, str] = field(default_factory=dict)
     numbers: dict[Attribute, float] = field(default_factory=dict)
 
@@ -52,7 +56,9 @@ class Record:
 def to_profile(records: list[Record], global_values: Mapping[str, Any], variables: set[str] | None = None) -> Profile:
     # A Spot file's other channels sample the same time again.
     records = [r for r in records if r.labels.get("spot.channel", "regionprofile") == "regionprofile"]
-    if not any(record.path or record.apis or "cupti.kernel.name" in record.labels for record in records):
+    if not any(record.path for record in records):
+        records = [replace(record, path=record.functions) for record in records]
+    if not any(record.path or record.apis or _label(record, _KERNEL) for record in records):
         raise BadProfile(
             "has no nested regions, as with Caliper 1.x or a run without annotations; "
             "collect it with CALI_CONFIG=cuda-activity-profile"
@@ -61,6 +67,7 @@ def to_profile(records: list[Record], global_values: Mapping[str, Any], variable
     describe(global_values, variables, builder)
     attributes = list(dict.fromkeys(attribute for record in records for attribute in record.numbers))
     times = _time_columns(attributes, records)
+    _note_unread(builder, records, times)
     # Without a rank, the records of an MPI run stand for all ranks together.
     default_rank = 0 if str(global_values.get("mpi.world.size", "1")) == "1" else None
     default_rank = _rank(global_values.get("mpi.rank"), default_rank)
@@ -78,6 +85,24 @@ def to_profile(records: list[Record], global_values: Mapping[str, Any], variable
     return builder.finish()
 
 
+def _label(record: Record, name: re.Pattern[str]) -> str | None:
+    return next((value for attribute, value in record.labels.items() if name.fullmatch(attribute)), None)
+
+
+def _note_unread(builder: Builder, records: list[Record], times: dict[Attribute, tuple[str, float]]) -> None:
+    timed = {column[:3] for column, _ in times.values()}
+    unread = {a.alias or a.name for r in records for a in r.numbers if a.unit in _SECONDS and not _time_column(a)}
+    on_gpu = {name for name in unread if "gpu" in name.lower()}
+    kernels = {name for record in records for name in record.labels if "kernel" in name and not _KERNEL.fullmatch(name)}
+    has_kernels = any(_label(record, _KERNEL) for record in records)
+    if not timed or ("gpu" not in timed and has_kernels):
+        names = unread | (set() if has_kernels else kernels)
+    else:
+        names = (set() if "gpu" in timed else on_gpu) | (set() if has_kernels else kernels)
+    if names:
+        builder.issue("not_understood", f"has times or kernels that are left out of the tree: {listed(sorted(names))}")
+
+
 def _rank(value: object, default: int | None) -> int | None:
     text = str(value).removesuffix(".0")
     return int(text) if text.isascii() and text.isdigit() and len(text) < 9 else default
@@ -85,11 +110,11 @@ def _rank(value: object, default: int | None) -> int | None:
 
 def _tree_record(builder: Builder, position: int, record: Record, rank: int | None) -> shapes.TreeRecords:
     numbers = {attribute.name: value for attribute, value in record.numbers.items()}
-    kernel, kind = record.labels.get("cupti.kernel.name"), record.labels.get("cupti.activity.kind")
+    kernel, kind = _label(record, _KERNEL), _label(record, _ACTIVITY)
     activity, name_id, calls = None, None, None
     if kernel:
         activity, name_id = "kernel", builder.kernel(spelling.demangled(kernel, ""))
-    elif kind and kind != "kernel":
+    elif kind and not kind.lower().startswith("kernel"):
         activity, name_id = "memory", builder.text(kind)
     if activity:
         # A trace has a record per activity; a profile has sums, and rarely a count.

@@ -17,7 +17,7 @@ _SUMMARY_RANGES = "Range:PL_Type"
 _IDENTITY = ["ID", "Process ID", "Host Name", "Domain", _SUMMARY_RANGES, "Kernel Name", "Device"]
 _IDENTITY += ["Block Size", "Grid Size"]
 _RULE = ["Rule Name", "Rule Type", "Rule Description", "Estimated Speedup", "Estimated Speedup Type"]
-_OTHERS = ["Process Name", "Stream", "CC", "Invocations", "Average", "Section Name"]
+_OTHERS = ["Process Name", "Stream", "CC", "Invocations", "Average", "Section Name", "Body Item Label"]
 _OTHERS += ["Metric Name", "Metric Unit", "Metric Value"]
 _TITLES = {title.lower(): title for title in (*_IDENTITY, *_RULE, *_OTHERS)}
 
@@ -31,6 +31,8 @@ _ENTRY = re.compile(
 
 def read(path: Path, options: Options) -> Profile:
     lines = text.lines(text.read_text(path))
+    if turned := re.match(r'\s*"?ID"?([,;\t])"?\d', next((line for line in lines if line.strip()), "")):
+        return to_profile(_turned_launches(list(tables.rows(lines, turned[1], 0))), options, was_cut=False)
     start, delimiter = tables.find_header(lines, "Kernel Name")
     quoted = lines[start].lstrip().startswith('"')
     body = [_data_line(line, quoted) for line in lines[start:]]
@@ -41,6 +43,22 @@ def read(path: Path, options: Options) -> Profile:
     return to_profile(
         list(_launches(tables.rows(body[: len(body) - was_cut], delimiter, start))), options, was_cut=was_cut
     )
+
+
+def _turned_launches(rows: list[tuple[int, list[str]]]) -> list[PrintedLaunch]:
+    """The GUI's raw page has a column for each launch, and each unit in brackets after its name."""
+    (_, header), launches = rows[0], []
+    for line, row in rows:
+        if len(row) != len(header):
+            raise BadProfile(f"is cut short or damaged: line {line} does not fit the first; export it again")
+    titles = [row[0].strip().removesuffix("]").partition(" [")[::2] for _, row in rows]
+    for column in range(1, len(header)):
+        cells = {name: row[column].strip() for (name, _), (_, row) in zip(titles, rows, strict=True)}
+        launch = _launch(1, cells | {"Kernel Name": cells.get("Demangled Name") or cells.get("Function Name", "")})
+        for name, unit in (title for title in titles if "__" in title[0] and ":" not in title[0]):
+            launch.add_value("", name, unit, re.sub(r" \{\d+\}$", "", cells[name]))
+        launches.append(launch)
+    return launches
 
 
 def _data_line(line: str, quoted: bool) -> str:
@@ -67,13 +85,22 @@ def _launches(rows: Iterator[tuple[int, list[str]]]) -> Iterator[PrintedLaunch]:
         raise BadProfile('lacks the column "Metric Name" or "Metric Unit"; export it again')
     launches: dict[tuple[object, ...], PrintedLaunch] = {}
     units: dict[str, str] | None = None
-    pages = 0
+    pages, foreign_width = 0, None
     for line, row in rows:
         if [_title(title) for title in row[:3]] == header[:3]:
             if row != titles:
                 raise BadProfile(f"has a second table, with other columns, at line {line}; split the file")
             pages, units = pages + 1, None  # another ncu wrote to the same log, and numbers its launches anew
             continue
+        # With --print-details all, a section can have a narrow table of its own, under its own header.
+        if (
+            len(row) <= needed
+            and "Body Item Label" in header
+            and (whole_number(row[0]) is None or len(row) == foreign_width)
+        ):
+            foreign_width = len(row)
+            continue
+        foreign_width = None
         cells = dict(zip(header, (cell.strip() for cell in row), strict=False))
         is_launch = whole_number(cells.get("ID", cells.get("Invocations", ""))) is not None
         if not is_launch and not value_column and not cells.get("Kernel Name"):
@@ -111,8 +138,8 @@ def _title(title: str) -> str:
 
 def _add_long_row(launch: PrintedLaunch, cells: dict[str, str], value_column: str) -> None:
     if cells.get("Metric Name"):
-        section = cells.get("Section Name", "")
-        launch.add_value(section, cells["Metric Name"], cells.get("Metric Unit", ""), cells[value_column])
+        section, table = cells.get("Section Name", ""), cells.get("Body Item Label", "")
+        launch.add_value(section, cells["Metric Name"], cells.get("Metric Unit", ""), cells[value_column], table)
     elif cells.get("Rule Name"):
         launch.add_rule(*(cells.get(column, "") for column in _RULE))
 

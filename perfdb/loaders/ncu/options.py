@@ -30,6 +30,8 @@ KNOWN = (HARMLESS | SAMPLING) | _long("""
     kernel-regex-base kill mode native-exclude native-include nvtx-exclude nvtx-include profile-from-start
     python-exclude python-include range-replay-options replay-mode target-processes-filter
 """)
+# NCCL's kernels wait for other ranks, and so hang under replay. Leaving them out samples no other kernel.
+NOT_NCCL = "regex:^(?!.*nccl)"
 _SHORT = {"-c": "--launch-count", "-k": "--kernel-name", "-o": "--export", "-p": "--port", "-s": "--launch-skip"}
 
 

@@ -15,6 +15,7 @@ from perfdb.loaders.numbers import Numbers
 from perfdb.loaders.profile import DEVICE_PREFIX, Builder, Profile, Scalar, Series
 
 _SEVERITIES = {"INF": "info", "OPT": "optimization", "WRN": "warning", "ERR": "error"}
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 # Instance lists follow a value in parentheses.
 _INSTANCES = re.compile(r"(?<=\d) \(.*\)$")
 
@@ -35,8 +36,10 @@ class PrintedLaunch:
     values: dict[str, tuple[str, str]] = field(default_factory=dict)
     rules: list[tuple[str, str, str, str, str]] = field(default_factory=list)
 
-    def add_value(self, section: str, label: str, unit: str, value: str) -> None:
-        self.values.setdefault(labels.metric_name(section, label, unit), (unit, _INSTANCES.sub("", value)))
+    def add_value(self, section: str, label: str, unit: str, value: str, table: str = "") -> None:
+        """A section's tables use the same labels for different things, so the table is part of the name."""
+        name = labels.metric_name(section, f"{table}: {label}" if table and "__" not in label else label, unit)
+        self.values.setdefault(name, (unit, _INSTANCES.sub("", value)))
 
     def add_rule(self, rule: str, severity: str, message: str, speedup: str, scope: str) -> None:
         self.rules.append((rule, _SEVERITIES.get(severity, severity.lower()), message, speedup, scope))
@@ -67,7 +70,11 @@ def to_profile(launches: list[PrintedLaunch], options: Options, *, was_cut: bool
 
 def _printed_values(launches: list[PrintedLaunch]) -> Iterator[str]:
     for launch in launches:
-        yield from (text for _, text in launch.values.values())
+        for unit, text in launch.values.values():
+            yield text
+            # Bytes are whole, so that a point before three digits groups thousands.
+            if unit == "byte" and _THOUSANDS.fullmatch(text) and not text.endswith(".000"):
+                yield f"{text},0"
 
 
 def _drop_cut_launch(launches: list[PrintedLaunch], options: Options) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from perfdb.loaders import command_line
 from perfdb.loaders.ncu.messages import string
-from perfdb.loaders.ncu.options import HARMLESS, KNOWN, SAMPLING, spelled_out
+from perfdb.loaders.ncu.options import HARMLESS, KNOWN, NOT_NCCL, SAMPLING, spelled_out
 from perfdb.loaders.profile import Builder
 
 # With these values, the other options leave no launch out.
@@ -52,6 +52,8 @@ def _split(line: str) -> tuple[dict[str, str | None], list[str]]:
 def _describe_options(options: dict[str, str | None], builder: Builder) -> None:
     spelled = {name: name if value is None else f"{name}={value}" for name, value in options.items()}
     filters = [name for name in options if name not in HARMLESS and not _EVERY_LAUNCH.fullmatch(spelled[name])]
+    if options.get("--kernel-name") == NOT_NCCL:
+        filters.remove("--kernel-name")
     # These leave out launches of a region that is otherwise profiled. The other filters only narrow the scope.
     sampled = not (SAMPLING | {"--kernel-name", "--kernel-regex"}).isdisjoint(filters)
     builder.profile.complete = False if sampled else None if filters else True

@@ -44,7 +44,8 @@ class _Page:
         self._ends_with_ruler = True
         self._continue: Callable[[str], bool] | None = None
         self._process: tuple[int | None, str] = (None, "")
-        self._section = ""
+        self._section = self._table = ""
+        self._is_foreign = self._has_header = False
         self._columns: list[slice] = []
         self._rows: list[list[str]] = []
         self._shared_ranges: list[StackRanges] = []  # a per-NVTX summary prints them before its kernels
@@ -65,7 +66,9 @@ class _Page:
         elif not self.launches:
             return
         elif content.startswith("Section: "):
-            self._section = content.removeprefix("Section: ")
+            self._section, self._table = content.removeprefix("Section: "), ""
+        elif content.startswith("Table Name :"):
+            self._table = content.removeprefix("Table Name :").strip()
         elif content.startswith("Metric Name "):
             self._ends_with_ruler = False  # the raw page has no frame around its table
         elif _RULER.fullmatch(line):
@@ -129,7 +132,9 @@ class _Page:
 
     def _table_line(self, line: str) -> bool:
         if _RULER.fullmatch(line) and self._rows and self._rows[-1][0] == "Metric Name":
-            self._rows = []
+            self._rows, self._has_header = [], True
+        elif _RULER.fullmatch(line) and self._table and not self._has_header:
+            self._is_foreign = self._has_header = True  # such as the NUMA table, which holds no metrics
         elif _RULER.fullmatch(line) or not (line or self.in_table):
             self.end_table()
         elif line:
@@ -143,8 +148,9 @@ class _Page:
         return True
 
     def end_table(self) -> None:
-        for label, unit, *_, value in self._rows:
-            self.launches[-1].add_value(self._section, label, unit, value)
+        for label, unit, *_, value in [] if self._is_foreign else self._rows:
+            self.launches[-1].add_value(self._section, label, unit, value, self._table)
+        self._table, self._is_foreign, self._has_header = "", False, False
         self._rows, self._continue, self.in_table, self._ends_with_ruler = [], None, False, True
 
     def _rule_line(self, line: str) -> bool:

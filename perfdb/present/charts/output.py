@@ -41,6 +41,9 @@ def as_altair(spec: Spec) -> "altair.VConcatChart | altair.FacetChart":
             setattr(chart, key, list(map(part, value)) if key in kinds else part(value) if key == "spec" else value)
         if "encoding" in spec:
             chart.encoding = altair.FacetedEncoding(**spec["encoding"])
+        if "params" in spec:
+            forms = {True: altair.TopLevelSelectionParameter, False: altair.VariableParameter}
+            chart.params = [forms["select" in parameter](**parameter) for parameter in spec["params"]]
         if "data" in spec:
             chart.data = altair.NamedData(**spec["data"])
         return chart

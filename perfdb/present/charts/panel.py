@@ -5,7 +5,7 @@ from collections import defaultdict
 from itertools import pairwise
 from typing import Any
 
-from perfdb.messages import shortened
+from perfdb.messages import shortened_apart
 from perfdb.present.charts import geometry
 from perfdb.present.charts.geometry import Axis, Box, Dot
 from perfdb.present.charts.marks import Marks
@@ -166,11 +166,12 @@ class Panel:
     def _add_labels(self) -> None:
         labelled: dict[str, tuple[float, float]] = {}
         dots, owners = [], []
+        short = shortened_apart((point.label for point, _ in self._dots), 28)
         # A kernel is labelled once: at its outermost level, in its first run.
         order = sorted(self._dots, key=lambda dot: (-self._levels.index(dot[1]), self._scene.runs.index(dot[0].run)))
         for point, level in order:
             x, y = self._pixels(*point.places[level])
-            label = shortened(point.label, 28) if point.identity not in labelled else None
+            label = short[point.label] if point.identity not in labelled else None
             labelled.setdefault(point.identity, (x, y))
             first_x, first_y = labelled[point.identity]
             if label or math.hypot(x - first_x, y - first_y) > 3:  # a twin on the same spot is no rival

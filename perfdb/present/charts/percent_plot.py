@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from typing import Any
 
-from perfdb.messages import shortened
+from perfdb.messages import shortened, shortened_apart
 from perfdb.present.charts.geometry import text_width
 from perfdb.present.charts.marks import Marks
 from perfdb.present.charts.scene import Point, Scene
@@ -44,7 +44,8 @@ def percent_plot(scene: Scene, marks: Marks, width: int) -> Spec | None:
 
 def _distinct(points: list[Point]) -> list[str]:
     """The same kernel in several regions, or precisions, still needs a row of its own for each."""
-    names = [shortened(point.label, 28) for point in points]
+    short = shortened_apart((point.label for point in points), 28)
+    names = [short[point.label] for point in points]
     for detail in (
         lambda point: point.precision,
         lambda point: shortened("".join(point.path[-1:]), 16) or "(root)",

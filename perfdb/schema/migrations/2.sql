@@ -14,6 +14,32 @@ SELECT *, CASE
     ELSE ['cpu_loops']
 END AS holds
 FROM _facts.files;
+UPDATE _facts.files SET stamp = '' WHERE list_contains(holds, 'timeline') AND role = 'tree';  -- loading them again fills in the new tables
+ALTER TABLE _facts.gpu_activities ADD COLUMN operator_call BIGINT;
+ALTER TABLE _facts.gpu_activities ADD COLUMN inputs_id BIGINT;
+ALTER TABLE _facts.gpu_activities ADD COLUMN source_memory VARCHAR;
+ALTER TABLE _facts.gpu_activities ADD COLUMN target_memory VARCHAR;
+
+CREATE TABLE _facts.threads (file_id BIGINT, process_id BIGINT, thread_id BIGINT, name VARCHAR);
+
+CREATE TABLE _facts.host_operators (  -- PyTorch's outermost ones
+    file_id BIGINT, process_id BIGINT, thread_id BIGINT, start_ns BIGINT, end_ns BIGINT, name_id BIGINT
+);
+
+CREATE TABLE _facts.operator_inputs (
+    file_id BIGINT, inputs_id BIGINT, shapes VARCHAR[], types VARCHAR[], constants VARCHAR[]
+);
+
+CREATE TABLE _facts.collectives (
+    file_id BIGINT,
+    process_id BIGINT,
+    correlation BIGINT,
+    operation VARCHAR,
+    process_group VARCHAR,
+    group_size BIGINT,
+    elements BIGINT,  -- the greater of input and output
+    element_type VARCHAR
+);
 
 -- A name that the user gave now means the newest run under it, and the first takes a number.
 CREATE TEMP TABLE new_names AS

@@ -32,7 +32,7 @@ counted AS (
         COLUMNS('^(warp_instructions|(l1|l2|dram)_transactions)$') / CASE WHEN NOT other_execution THEN 1 END
     FROM _derived.kernel_sums
     LEFT JOIN found USING (run, path, signature)
-    WHERE _derived.may_be_selected(run, a) OR _derived.may_be_selected(run, b)
+    WHERE (_derived.may_be_selected(run, a) OR _derived.may_be_selected(run, b)) AND getvariable('ranks') IS NULL
 ),
 
 over_ranks AS (

@@ -10,7 +10,10 @@ WITH chosen AS (
 )
 
 SELECT
-    *,
+    * EXCLUDE (wall_ns),
+    -- `SET VARIABLE ranks = [0, 2]` compares A's rank 0 with B's rank 2.
+    (getvariable('ranks')::INTEGER[])[if(side = 'a', 1, -1)] AS only_rank,
+    CASE WHEN only_rank IS NULL THEN run_totals.wall_ns END AS wall_ns,
     count(*) OVER (PARTITION BY side) AS side_runs,
     coalesce(asked_clock::VARCHAR, CASE
         WHEN bool_and(list_contains(clocks, 'calltree')) OVER () THEN 'calltree'
@@ -29,7 +32,7 @@ CREATE MACRO _derived.aligned_work(a, b, asked_clock, scope) AS TABLE
 WITH work AS MATERIALIZED (
     SELECT
         sides.*,
-        timed_work.* EXCLUDE (run, clock, path),
+        timed_work.* EXCLUDE (run, clock, path) REPLACE (if(only_rank IS NULL, rank, 0) AS rank),
         _derived.folded(timed_work.path) AS recorded_path,
         coalesce(kernel_names.signature, texts.text, CASE WHEN kind = 'copy' THEN 'other' END) AS signature,
         CASE WHEN kind = 'kernel' THEN hash(skeleton_id, parameters_id) ELSE hash(name_id) END AS spelling_id,
@@ -38,7 +41,8 @@ WITH work AS MATERIALIZED (
     INNER JOIN _derived.sides(a, b, asked_clock) AS sides USING (run, clock)
     LEFT JOIN _facts.kernel_names USING (name_id)
     LEFT JOIN _facts.texts ON timed_work.name_id = texts.text_id
-    WHERE _derived.may_be_selected(timed_work.run, a) OR _derived.may_be_selected(timed_work.run, b)
+    WHERE (_derived.may_be_selected(timed_work.run, a) OR _derived.may_be_selected(timed_work.run, b))
+        AND (only_rank IS NULL OR only_rank = timed_work.rank)
 ),
 
 -- ncu leaves out namespaces when it prints a name, so a kernel takes the fuller scopes that only other runs have.

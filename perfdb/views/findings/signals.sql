@@ -1,20 +1,37 @@
 -- What the rules read.
--- Needs: derive/counts/kernels, derive/counts/tables, derive/helpers, views/rooflines/instruction, views/sums
+-- Needs: derive/counts/kernels, derive/counts/tables, derive/helpers, views/findings/libraries, views/paths
+-- Needs: views/rooflines/instruction, views/sums
+
+-- One row per kernel at a path and reason for stalls.
+CREATE VIEW _derived.stall_sums AS
+SELECT
+    run, _derived.folded(stall_counts.path) AS path, name_id, reason, meaning, sum(cycles) AS cycles,
+    100 * sum(cycles) / sum(sum(cycles)) OVER (PARTITION BY run, _derived.folded(stall_counts.path), name_id) AS pct
+FROM _derived.stall_counts
+GROUP BY run, _derived.folded(stall_counts.path), name_id, reason, meaning;
 
 -- One row per profiled kernel and path: the figures that the rules of `findings` read.
 -- A percentage is of the unit's peak, over the kernel's time.
 -- Other columns: instruction_roofline
 CREATE VIEW kernel_signals AS
 WITH counts AS (
-    SELECT model.*, devices.sm_count, devices.warp_size, 100 / nullif(model.duration_ns, 0) AS to_pct
+    SELECT model.*, devices.sm_count, devices.warp_size, stalls.* EXCLUDE (run, path, name_id),
+        100 / nullif(model.duration_ns, 0) AS to_pct
     FROM _derived.instruction_model('_derived.kernel_sums', _derived.kernel_columns() || [
-        'active_instructions', 'shared_wavefronts', 'global_requests',
+        'name_id', 'requested_transactions', 'older_tensor_ns', 'dram_bytes', 'active_instructions', 'shared_wavefronts',
+        'global_requests',
         'ideal_global_transactions', 'excess_wavefronts', 'atomic_transactions', 'flops',
         'l1_busy_ns', 'l2_busy_ns', 'dram_busy_ns', 'fp64_busy_ns', 'fp32_busy_ns', 'tensor_busy_ns',
         'integer_busy_ns', 'special_busy_ns', 'load_store_busy_ns', 'atomic_busy_ns', 'occupied_ns', 'occupiable_ns',
         'grid_size_ns', 'waves_ns', 'tail_ns', 'register_limited_ns', 'shared_limited_ns', 'roof', 'other_execution'
     ]) AS model
     LEFT JOIN _derived.devices ON model.run = devices.run AND model.device IS NOT DISTINCT FROM devices.device
+    LEFT JOIN (
+        SELECT run, path, name_id, arg_max(reason, cycles) AS stall, max(pct) AS stall_pct, arg_max_null(meaning, cycles) AS stall_meaning
+        FROM _derived.stall_sums
+        WHERE reason NOT IN ('selected', 'not_selected')
+        GROUP BY ALL
+    ) AS stalls ON model.run = stalls.run AND model.path = stalls.path AND model.name_id = stalls.name_id
 )
 
 SELECT
@@ -40,7 +57,10 @@ SELECT
     -- fp32_pct: Load on the FMA pipe, likewise.
     coalesce(fp32_busy_ns, _derived.flops_in(flops, 'fp32', launches) / roof['fp32']) * to_pct AS fp32_pct,
     -- tensor_pct: Load on the tensor cores.
-    tensor_busy_ns * to_pct AS tensor_pct,
+    coalesce(tensor_busy_ns, list_sum(list_transform(flops, lambda part: if(part.precision ^@ 'tensor', part.least_ns, NULL))))
+    * to_pct AS tensor_pct,
+    -- older_tensor: True if the chip has faster matrix instructions than those that ran.
+    older_tensor_ns > duration_ns / 2 AS older_tensor,
     -- integer_pct: Load on the integer and logic pipe.
     integer_busy_ns * to_pct AS integer_pct,
     -- special_pct: Load on the pipe for special functions and conversions.
@@ -57,6 +77,8 @@ SELECT
     CASE
         WHEN sm_throughput_pct + memory_throughput_pct IS NULL AND coalesce(greatest(compute_pct, memory_pct), 0) < 80
             THEN NULL
+        -- Tensor cores read their operands through L1, which is then as busy as they are.
+        WHEN tensor_pct >= 60 AND tensor_pct >= greatest(memory_pct - 5, dram_pct) THEN 'compute_bound'
         -- The SM's figure includes its load/store pipe, which is the memory system's front door.
         WHEN memory_pct >= 60 AND coalesce(compute_pct, 0) <= greatest(memory_pct, load_store_pct) + 1
             THEN 'memory_bound'
@@ -75,21 +97,38 @@ SELECT
             [fp64_pct, tensor_pct, fp32_pct, integer_pct, special_pct, issue_pct - 5, 0.8 * compute_pct]
         )
     END AS unit,
+    -- at_roof: True if the arithmetic that it is for, or DRAM or L2, is 80% busy.
+    coalesce(CASE unit
+        WHEN 'tensor' THEN tensor_pct WHEN 'fp64' THEN fp64_pct WHEN 'fp32' THEN fp32_pct
+        WHEN 'dram' THEN dram_pct WHEN 'l2' THEN l2_pct
+    END >= 80, FALSE) AS at_roof,
+    -- floor_pct: The load that would remain if no cause held it up: the greater of DRAM's and issue's.
+    greatest(dram_pct, issue_pct) AS floor_pct,
+    -- dram_bytes: DRAM traffic.
+    dram_bytes,
+    -- library: The library that it belongs to; NULL for your own kernel.
+    _derived.library_of(signature) AS library,
+    -- stall: What its warps wait for most.
+    stall,
+    -- stall_pct: That reason's share of their time.
+    stall_pct,
+    -- stall_meaning: That reason in words.
+    stall_meaning,
     -- sectors_per_request: Sectors per global load or store of a warp.
-    _derived.ratio(l1_global_transactions, global_requests) AS sectors_per_request,
+    _derived.ratio(requested_transactions, global_requests) AS sectors_per_request,
     -- ideal_sectors_per_request: The sectors that the same bytes would take if they were contiguous.
     CASE WHEN ideal_global_transactions >= 0 AND global_requests > 0
         THEN greatest(ideal_global_transactions / global_requests, 1) END AS ideal_sectors_per_request,
     -- ideal_dram_pct: What would remain of `dram_pct` if global accesses were contiguous.
     dram_pct * least(_derived.ratio(ideal_global_transactions, dram_transactions), 1) AS ideal_dram_pct,
-    -- global_share: Global transactions, as a share of L1's.
-    _derived.ratio(l1_global_transactions, l1_transactions) AS global_share,
+    -- global_share: Transactions of global loads and stores, as a share of L1's.
+    _derived.ratio(requested_transactions, l1_transactions) AS global_share,
     -- local_share: Local transactions, as a share of L1's.
     _derived.ratio(l1_local_transactions, l1_transactions) AS local_share,
-    -- shared_share: Shared transactions, as a share of L1's.
-    _derived.ratio(l1_shared_transactions, l1_transactions) AS shared_share,
+    -- shared_share: Transactions of shared loads and stores, as a share of L1's.
+    _derived.ratio(4 * shared_wavefronts, l1_transactions) AS shared_share,
     -- conflict_share: Shared-memory wavefronts that bank conflicts caused, as a share of all.
-    _derived.ratio(excess_wavefronts, shared_wavefronts) AS conflict_share,
+    CASE WHEN excess_wavefronts >= 0 AND shared_wavefronts > 0 THEN least(excess_wavefronts / shared_wavefronts, 1) END AS conflict_share,
     -- wavefronts_per_access: Shared-memory wavefronts per load or store of a warp.
     1 / nullif(shared_intensity, 0) AS wavefronts_per_access,
     -- atomic_share: Sectors of atomics and reductions, counted twice, as a share of L2's transactions.

@@ -18,9 +18,9 @@ offers AS (
     SELECT
         devices.run,
         devices.device,
-        CASE WHEN roof IN ('l1', 'l2', 'dram') THEN roof || '_bandwidth' ELSE roof END,
+        CASE WHEN roof IN ('l1', 'l2', 'dram') THEN roof || '_bandwidth' WHEN roof = 'shared' THEN 'l1_bandwidth' ELSE roof END,
         'user',
-        CASE WHEN roof IN ('l1', 'l2', 'dram') THEN 32 * value ELSE value END,
+        value * CASE WHEN roof IN ('l1', 'l2', 'dram') THEN 32 WHEN roof = 'shared' THEN 128 ELSE 1 END,
         precedence
     FROM _derived.devices
     INNER JOIN given
@@ -72,6 +72,7 @@ SELECT
     device,
     map(list(roof), list(value)) AS roof,
     map(list(roof), list(nominal_value)) AS nominal_roof,
+    coalesce(list(roof) FILTER (source = 'user'), []) AS given,
     coalesce(list(roof ORDER BY roof) FILTER (source IN ('nominal', 'estimated')), []) AS unmeasured
 FROM ceilings
 GROUP BY run, device;

@@ -13,6 +13,7 @@ by_precision AS (
         sums.flops AS parts,
         roofs.roof,
         roofs.nominal_roof,
+        roofs.given,
         unnest(list_distinct(list_transform(sums.flops, lambda part: part.precision))) AS precision
     FROM sums
     LEFT JOIN _derived.roofs ON sums.run = roofs.run AND sums.device IS NOT DISTINCT FROM roofs.device
@@ -23,12 +24,20 @@ limited AS (
     SELECT
         *,
         _derived.flops_in(parts, precision, coalesce(profiled_launches, 0)) AS flops,
-        flops / roof[precision] AS compute_ns,
-        l1_bytes / roof['l1_bandwidth'] AS l1_ns,
-        l2_bytes / roof['l2_bandwidth'] AS l2_ns,
+        coalesce(
+            CASE WHEN list_contains(given, precision) IS NOT TRUE THEN _derived.least_ns_in(parts, precision) END,
+            flops / roof[precision]
+        ) AS own_ns,
+        -- Where a roof or a count is unknown, the report's own figure for that unit stands in.
+        CASE WHEN NOT contains(parts::VARCHAR, 'tensor_') AND tensor_busy_ns > 0.1 * duration_ns THEN tensor_busy_ns END
+            AS uncounted_ns,
+        greatest(coalesce(own_ns, sm_busy_ns), uncounted_ns) AS compute_ns,
+        coalesce((l1_bytes - 32 * coalesce(l1_transactions - l1_piped_transactions, 0)) / roof['l1_bandwidth'], l1_busy_ns) AS l1_ns,
+        coalesce(l2_bytes / roof['l2_bandwidth'], l2_busy_ns) AS l2_ns,
         l3_bytes / roof['l3_bandwidth'] AS l3_ns,
-        dram_bytes / roof['dram_bandwidth'] AS dram_ns,
-        greatest(compute_ns, l1_ns, l2_ns, l3_ns, dram_ns) AS least_ns
+        coalesce(dram_bytes / roof['dram_bandwidth'], dram_busy_ns) AS dram_ns,
+        CASE WHEN compute_ns IS NOT NULL OR greatest(l1_ns, l2_ns, l3_ns, dram_ns) > 0.8 * duration_ns OR device = 'CPU'
+            THEN greatest(compute_ns, l1_ns, l2_ns, l3_ns, dram_ns) END AS least_ns
     FROM by_precision
     WHERE flops > 0
 )
@@ -62,7 +71,9 @@ SELECT
     -- attainable_gflops: The least of its projections onto the known roofs.
     _derived.ratio(flops, least_ns) AS attainable_gflops,
     -- bound_by: The roof that gives `attainable_gflops`: `compute`, `l1`, `l2`, `l3` or `dram`.
-    _derived.largest(['compute', 'l1', 'l2', 'l3', 'dram'], [compute_ns, l1_ns, l2_ns, l3_ns, dram_ns]) AS bound_by,
+    CASE WHEN least_ns IS NOT NULL
+        THEN _derived.largest(['compute', 'l1', 'l2', 'l3', 'dram'], [compute_ns, l1_ns, l2_ns, l3_ns, dram_ns]) END
+        AS bound_by,
     -- pct_of_roof: `gflops` against `attainable_gflops`.
     100 * _derived.ratio(least_ns, duration_ns) AS pct_of_roof,
     -- pct_of_roof_calltree: The same by the call tree's time, against the roofs at boost clocks.
@@ -75,8 +86,12 @@ SELECT
         ),
         comparable_calltree_ns
     ) AS pct_of_roof_calltree,
+    -- pct_of_compute_roof: `gflops` against the peak of the path that ran them, at each launch's own clock.
+    100 * _derived.ratio(own_ns, duration_ns) AS pct_of_compute_roof,
     -- headroom_ns: Time saved at that roof, or once Nsight Compute's SM or memory throughput reached 100%.
-    _derived.headroom(duration_ns, greatest(least_ns, sm_busy_ns, memory_busy_ns)) AS headroom_ns,
+    CASE WHEN uncounted_ns IS NULL
+        THEN _derived.headroom(duration_ns, greatest(least_ns, sm_busy_ns, memory_busy_ns, tensor_busy_ns)) END
+        AS headroom_ns,
     -- cache_traffic: What L1 and L2 bytes count: `requested` (loads and stores), or `returned` as in NCU's own chart.
     CASE WHEN list_contains(substitutes, 'returned_bytes') THEN 'returned' ELSE 'requested' END AS cache_traffic
 FROM limited;

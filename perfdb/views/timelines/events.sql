@@ -1,5 +1,5 @@
 -- The events of a timeline.
--- Needs: derive/helpers, derive/timeline/placing, derive/tree/nodes, views/paths
+-- Needs: derive/helpers, derive/timeline/activities, derive/timeline/placing, derive/tree/nodes, views/paths
 
 -- One row per kernel, graph or copy in a timeline, with its path and its times.
 CREATE VIEW _derived.activities AS
@@ -8,12 +8,12 @@ SELECT
     _derived.folded(paths.path) AS path,
     _derived.region_of(_derived.folded(paths.path)) AS region,
     placed.end_ns - placed.start_ns AS duration_ns,
-    placed.api_end_ns - placed.api_start_ns AS api_ns,
+    (placed.api_end_ns - placed.api_start_ns) // sharers AS api_ns,
     _derived.headroom(placed.start_ns, placed.api_end_ns) AS queue_ns,
     apis.text AS api,
     operators.text AS operator
 FROM _derived.placed_activities AS placed
-INNER JOIN _facts.paths USING (file_id, path_id)
+INNER JOIN _derived.timeline_paths AS paths USING (run, file_id, path_id)
 LEFT JOIN _facts.texts AS apis ON placed.api_id = apis.text_id
 LEFT JOIN _facts.texts AS operators ON placed.operator_id = operators.text_id;
 
@@ -32,15 +32,15 @@ SELECT
     activities.operator,
     -- start_ns: When it began, on its file's own clock.
     activities.start_ns,
-    -- duration_ns: How long it lasted.
+    -- duration_ns: How long it lasted; NULL if the recorded time cannot be true.
     activities.duration_ns,
     -- api: The call that launched it.
     activities.api,
-    -- api_ns: How long that call took. The kernels of a graph share one call.
+    -- api_ns: How long that call took, divided among the events that it launched, as those of a graph.
     activities.api_ns,
     -- queue_ns: From the call's return to the start on the GPU; 0 if it started sooner.
     activities.queue_ns,
-    -- inferred: True if its thread had no open range, so that the path is the main thread's.
+    -- inferred: True if it goes under the main thread's ranges: its own thread had none open, or is autograd's.
     activities.inferred,
     -- device: The GPU's number.
     activities.device,
@@ -72,6 +72,11 @@ SELECT
     activities.bytes,
     -- gb_per_s: Its bandwidth.
     _derived.ratio(activities.bytes, activities.duration_ns) AS gb_per_s,
+    -- source_memory: `pageable`, `pinned`, `device`, `array` or `managed`.
+    activities.source_memory,
+    -- target_memory: Likewise.
+    activities.target_memory,
+    activities.api,
     activities.inferred,
     activities.device,
     activities.stream
@@ -83,11 +88,12 @@ WHERE activities.activity = 'memory';
 -- Other columns: timeline_kernels, launch_ranges
 CREATE VIEW timeline_ranges AS
 SELECT
-    timeline_ranks.run,
-    timeline_ranks.rank,
-    -- path: Its path; NULL outside the default domain's push/pop stack.
+    run,
+    rank,
+    -- path: Its path; NULL for a range that is no region, such as one of another domain.
     _derived.folded(paths.path) AS path,
     _derived.region_of(_derived.folded(paths.path)) AS region,
+    -- name: Its text.
     ranges.name,
     ranges.domain,
     ranges.style,
@@ -102,6 +108,5 @@ SELECT
     process_id,
     -- thread_id: The thread that opened it.
     ranges.thread_id
-FROM _facts.ranges
-INNER JOIN _derived.timeline_ranks USING (file_id, process_id)
-LEFT JOIN _facts.paths USING (file_id, path_id);
+FROM _derived.placed_ranges AS ranges
+LEFT JOIN _derived.timeline_paths AS paths USING (run, file_id, path_id);

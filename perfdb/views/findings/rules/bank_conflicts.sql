@@ -1,4 +1,4 @@
--- Shared-memory accesses are replayed, and L1 is busy with them.
+-- Shared-memory accesses are replayed. It counts now if L1 is busy with them, or else may come next.
 
 CREATE MACRO _derived.rule_bank_conflicts(signals) AS TABLE
 SELECT
@@ -11,6 +11,7 @@ SELECT
         format('L1 {:.0f}% busy', l1_pct)
     ) AS evidence,
     'Pad or swizzle the shared array so that the threads of a warp fall into different banks.' AS advice,
-    least(conflict_share * coalesce(shared_share, 1) * l1_pct, 100 - coalesce(dram_pct, 0)) / 100 AS share
+    least(conflict_share * coalesce(shared_share, 1) * l1_pct, 100 - coalesce(dram_pct, 0)) / 100 AS share,
+    NOT coalesce(l1_pct >= 20 AND conflict_share * coalesce(shared_share, 1) * l1_pct >= 10, FALSE) AS is_next
 FROM query_table(signals)
-WHERE conflict_share >= 0.1 AND l1_pct >= 20 AND conflict_share * coalesce(shared_share, 1) * l1_pct >= 10;
+WHERE conflict_share >= 0.1 AND (NOT is_next OR 100 * share >= 0.2 * floor_pct);

@@ -6,6 +6,10 @@ SELECT
     'divergence' AS finding,
     format('{:.3g} of {:.0f} threads active; SM {:.0f}% busy', active_threads, warp_size, compute_pct) AS evidence,
     'Group the work so that the threads of a warp take the same branch, and fill whole warps.' AS advice,
-    least((1 - active_threads / warp_size) * compute_pct, 100 - coalesce(dram_pct, 0)) / 100 AS share
+    least((1 - active_threads / warp_size) * compute_pct, 100 - coalesce(dram_pct, 0)) / 100 AS share,
+    NOT coalesce(compute_pct >= greatest(20, memory_pct - 15), FALSE) AS is_next
 FROM query_table(signals)
-WHERE active_threads < 0.75 * warp_size AND compute_pct >= greatest(20, memory_pct - 15);
+WHERE
+    active_threads < 0.75 * warp_size
+    AND coalesce(tensor_pct, 0) < compute_pct / 4  -- a single thread of a warp drives the copies that feed tensor cores
+    AND (NOT is_next OR (active_threads < warp_size / 2 AND compute_pct >= memory_pct));
