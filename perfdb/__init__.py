@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from perfdb.commands.report import report
     from perfdb.commands.roofline import roofline
     from perfdb.commands.runs import runs
+    from perfdb.commands.source import source
     from perfdb.commands.sql import sql
     from perfdb.commands.stats import stats
     from perfdb.commands.tree import tree
@@ -38,6 +39,7 @@ __all__ = [
     "report",
     "roofline",
     "runs",
+    "source",
     "sql",
     "stats",
     "tree",

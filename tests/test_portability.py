@@ -36,7 +36,8 @@ def test_every_view_works_in_stock_duckdb(samples, python):
     sources = [one.name for one in definitions.public() if one.kind == "VIEW"] + CALLS
     counts, total = json.loads(subprocess.check_output([python, "-I", "-c", CLIENT, samples.path, *sources]))
     assert counts == [samples.one(f"SELECT count(*) FROM {source}") for source in sources]
-    assert [source for source, count in zip(sources, counts, strict=True) if not count] == ["custom_findings"]
+    empty = {source for source, count in zip(sources, counts, strict=True) if not count}
+    assert empty == {"custom_findings", "collectives", "communication_overlap"}
     assert total == [[samples.one("SELECT round(sum(gips)) FROM instruction_roofline")]]
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import perfdb
-from perfdb.collect import sampling
+from perfdb.commands import profile_sample
 from tests.support import DEMO, FORMS, PERFDB, SAMPLES, cli
 from tests.writers import program
 
@@ -171,7 +171,10 @@ def test_a_signal_ends_the_children_and_keeps_what_was_finished(install, db, num
 
     install("ncu", "annotated", ncu={"says": "started", "hangs": 600})
     with subprocess.Popen(
-        [*PERFDB, "profile", "--", "annotated"], stderr=subprocess.PIPE, text=True, preexec_fn=as_a_background_job
+        [*PERFDB, "profile", "--all-launches", "--", "annotated"],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=as_a_background_job,
     ) as running:
         assert "started\n" in iter(running.stderr.readline, "")
         running.send_signal(number)
@@ -221,14 +224,14 @@ def test_mistakes_are_found_before_the_first_pass(install, mistake):
 
 def test_a_launcher_starts_each_pass_and_ranks_get_their_own_files():
     script = perfdb.profile("./app", launcher="srun -n2", calltree="caliper", dry_run=True)
-    assert "srun -n2 ./app" in script and "srun -n2 ncu " in script and ".rank%q{SLURM_PROCID}" in script
+    assert "srun -n2 sh -c" in script and "srun -n2 ncu " in script and ".rank%q{SLURM_PROCID}" in script
 
 
 def test_a_sample_reaches_a_kernel_in_a_later_region(tmp_path):
     work = [("warm up", "k(int)", 1, 500), ("solve", "k(int)", 50, 500), ("solve", "ncclKernel(int)", 9, 500)]
-    launches = sampling.launches_in(program(tmp_path / "t.json", work))
-    assert sampling.invocations(launches, 2) == [1, 501]
-    assert sampling.invocations(launches, 1) == [501]
+    launches = profile_sample.launches_in(program(tmp_path / "t.json", work))
+    assert profile_sample.invocations(launches, 2) == [1, 501]
+    assert profile_sample.invocations(launches, 1) == [501]
 
 
 def test_each_rank_gets_a_caliper_file_of_its_own(install, db, monkeypatch):
@@ -245,7 +248,7 @@ def test_a_dry_run_asks_for_dram_by_a_pattern_that_always_matches():
     (line,) = (line for line in perfdb.profile("true", dry_run=True).splitlines() if " ncu " in line)
     names, _, pattern = option(shlex.split(line), "--metrics").partition("regex:")
     assert "dram" not in names and "regex:" not in pattern
-    assert re.search(pattern, "dram__sectors_read.sum") and re.search(pattern, "gpu__time_duration.sum")
+    assert re.search(pattern, "dram__sectors.sum") and re.search(pattern, "gpu__time_duration.sum")
 
 
 def test_both_passes_leave_out_what_follows_a_profiler_stop(db, tmp_path):

@@ -31,12 +31,8 @@ def test_tensor_kernels_have_global_traffic(loaded):
 
 
 def test_a_histogram_counts_its_atomics(samples):
-    assert (
-        samples.one(
-            "SELECT l1_transactions / launches FROM instruction_roofline WHERE run = 'set-full' AND kernel = 'histogram'"
-        )
-        == 1_310_720
-    )
+    query = "SELECT kernel, max(l1_transactions / launches) FROM instruction_roofline WHERE run = 'set-full' GROUP BY 1"
+    assert samples.lookup(query)["histogram"] == 1_310_720
 
 
 def test_advice(loaded):
@@ -64,7 +60,8 @@ def test_both_metric_lists_find_the_planted_causes_alone(loaded, runs, causes):
 
 
 def test_modelled_flops_are_the_counted_ones(loaded):
-    query = """SELECT region, operators.flops / counted.flops FROM operators JOIN flop_roofline AS counted USING (run, region)
+    query = """SELECT region, operators.flops / counted.flops
+        FROM operators JOIN flop_roofline AS counted USING (run, region)
         WHERE is_modelled AND counted.precision ^@ 'tensor'"""
     ratios = loaded.lookup(query)
     assert len(ratios) == 9 and all(0.98 < ratio <= 1 for ratio in ratios.values())  # tiles are padded

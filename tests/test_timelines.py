@@ -62,11 +62,13 @@ def test_launch_latency(samples, run, folder):
         f"SELECT sum(launches * COLUMNS('mean_(total|api|queue|kernel)_ns')) FROM launch_latency WHERE run = '{run}'"
     )
     api, queue, kernel, total = samples.rows(query)[0]
-    assert [total, api, queue, kernel] == pytest.approx(theirs, rel=1e-4)
+    assert [total, queue, kernel] == pytest.approx([theirs[0], *theirs[2:]], rel=1e-4)
+    # nsys charges each kernel of a graph the whole call.
+    assert api < theirs[1] if run == "joins-timeline" else api == pytest.approx(theirs[1], rel=1e-4)
     query = (
         f"SELECT sum(api_ns), sum(queue_ns), count(*) FILTER (queue_ns > 0) FROM timeline_kernels WHERE run = '{run}'"
     )
-    assert samples.rows(query) == [pytest.approx((api, queue, sum(int(row["QCount"]) for row in rows)))]
+    assert samples.rows(query) == [pytest.approx((api, queue, sum(int(row["QCount"]) for row in rows)), rel=1e-4)]
 
 
 def test_the_trace_and_the_timeline_see_the_same_work(samples):

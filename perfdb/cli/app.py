@@ -17,8 +17,8 @@ from perfdb.rows import Answer
 
 # In the order in which `--help` lists them.
 COMMANDS = (
-    *("demo", "profile", "load", "runs", "diagnose", "tree", "roofline", "compare", "stats", "trend", "report"),
-    *("sql", "describe", "export", "ceilings", "remove"),
+    *("demo", "profile", "load", "runs", "diagnose", "source", "tree", "roofline", "compare", "stats", "trend"),
+    *("report", "sql", "describe", "export", "ceilings", "remove"),
 )
 _Format = Annotated[Literal["table", "csv", "json", "markdown"], Cli("How to print rows.")]
 

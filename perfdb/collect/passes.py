@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from perfdb.errors import UsageError
+from perfdb.loaders.formats import LINES_SUFFIX
 from perfdb.loaders.ncu.options import NOT_NCCL, SAMPLING, Option
 from perfdb.loaders.profile import DURATION
 
 BUDGET = 200
 CENSUS_LAUNCHES = 20_000
+_LINE_LAUNCHES = 4
 TREE_SUFFIXES = (".cali", ".sqlite")
 REPORT_SUFFIXES = (".ncu-rep", ".ncu-repz")
 _RANK_VARIABLES = {"srun": "SLURM_PROCID", "flux": "FLUX_TASK_RANK", "jsrun": "OMPI_COMM_WORLD_RANK"}
@@ -83,10 +85,29 @@ class Job:
         stem = str(Path(self.stem).with_name("census") / "launches")
         return replace(self, stem=stem, ncu_options=kept + quick).ncu([DURATION])
 
-    def ncu(self, metrics: list[str]) -> Pass:
+    def lines(self, kernels: list[str], invocations: list[int]) -> Pass:
+        """Source metrics of a few launches of the kernels that have these names."""
+        chooses = SAMPLING | {
+            "--kernel-name",
+            "--kernel-name-base",
+            "--metrics",
+            "--set",
+            "--section",
+            "--import-source",
+        }
+        options = [one for one in self.ncu_options if one.name not in chooses]
+        options += [Option("--kernel-name", "regex:" + "|".join(kernels)), Option("--kernel-name-base", "mangled")]
+        options += [Option("--section", "SourceCounters"), Option("--section", "InstructionStats")]
+        options += [Option("--import-source", "yes")]
+        job = replace(
+            self, ncu_options=options, all_launches=False, invocations=invocations, budget=_LINE_LAUNCHES * len(kernels)
+        )
+        return job.ncu([DURATION], LINES_SUFFIX)
+
+    def ncu(self, metrics: list[str], suffix: str = "") -> Pass:
         given = {option.name for option in self.ncu_options}
         absorbed = {"--metrics", "--force-overwrite", "--nvtx"}  # ncu takes an option only once
-        options = ["--force-overwrite", "--export", self._output(), "--nvtx"]
+        options = ["--force-overwrite", "--export", self._output() + suffix, "--nvtx"]
         options += [] if "--target-processes" in given else ["--target-processes", "all"]
         if self.is_sampled:
             absorbed.add("--kernel-name")  # --kernel-id overrides it, and so has to carry the name

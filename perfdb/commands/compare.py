@@ -95,4 +95,14 @@ def read_comparison(
         notes.append(f"Differs: {key}" + f" is {' or '.join(in_a)} in A, {' or '.join(in_b)} in B" * (key != "cluster"))
     if a != b and (both := [run for run in a if run in b]):
         notes.append(f"On both sides: {messages.listed(both)}")
-    return Answer(rows, notes, {"totals": totals, "verdict": verdict, "sides": Rows(["a", "b", "by"], [(a, b, by)])})
+    query = "SELECT count(DISTINCT run) = 2 FROM _derived.line_launches WHERE run IN (?, ?)"
+    has_lines = connection.execute(query, [a[-1], b[-1]]).fetchall() == [(True,)]
+    query = (
+        f"FROM compare_lines({literal(a[-1])}, {literal(b[-1])}) ORDER BY abs(b_value - a_value) DESC, a_line, b_line"
+    )
+    lines = Rows.of(connection, query) if has_lines else Rows([], [])
+    return Answer(
+        rows,
+        notes,
+        {"lines": lines, "totals": totals, "verdict": verdict, "sides": Rows(["a", "b", "by"], [(a, b, by)])},
+    )

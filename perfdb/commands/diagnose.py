@@ -50,7 +50,8 @@ def read_diagnosis(connection: DuckDBPyConnection, runs: list[str], region: str 
     query = f"""
         SELECT
             run, path, region, kernel, finding, kind, unit, rank, saving_ns, run_time_ns, pct_of_run, sampled,
-            clock, evidence, advice, dense_rank() OVER (PARTITION BY run ORDER BY findings.kernel_rank) AS kernel_rank
+            clock, evidence, advice, dense_rank() OVER (PARTITION BY run ORDER BY findings.kernel_rank) AS kernel_rank,
+            file, line, line_text
         FROM findings
         WHERE {among(runs)} AND {within(region)}
         ORDER BY list_position(?, run), kernel_rank, kind != 'class', rank

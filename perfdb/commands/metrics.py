@@ -18,7 +18,8 @@ def rank_cells(connection: DuckDBPyConnection, grain: str, metric: str, rank: in
     if metric not in kept:
         raise UsageError(f"{metric} is not kept by rank; these are {', '.join(kept)}")
     return f"""(
-        SELECT run, path, _derived.region_of(path) AS region, name AS kernel, signature, FALSE AS sampled, {metric} AS value
+        SELECT run, path, _derived.region_of(path) AS region, name AS kernel, signature, FALSE AS sampled,
+            {metric} AS value
         FROM _derived.rank_tree_rows WHERE rank = {rank} AND kind = {literal(grain)}
     )"""
 

@@ -15,15 +15,16 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from perfdb import messages
-from perfdb.collect import failures, sampling
+from perfdb.collect import failures
 from perfdb.collect.metrics import is_offered, offered_metrics, wanted_metrics
 from perfdb.collect.passes import BUDGET, CENSUS_LAUNCHES, REPORT_SUFFIXES, TREE_SUFFIXES, Job
 from perfdb.collect.running import interruptible, run_pass
 from perfdb.collect.script import STAMP, batch_script
-from perfdb.commands import options
+from perfdb.commands import options, profile_sample
 from perfdb.commands.load import load
 from perfdb.commands.options import OUTPUT, Cli, Db, PathLike, RunName, Tags, as_is, pairs
 from perfdb.errors import PerfdbError, UsageError
+from perfdb.loaders.formats import LINES_SUFFIX
 from perfdb.loaders.ncu.options import HARMLESS, spelled_out
 from perfdb.storage import database
 from perfdb.storage.location import locate
@@ -44,6 +45,7 @@ def profile(
     ncu_args: Annotated[str | None, Cli("More options for ncu.", "TEXT")] = None,
     all_launches: Annotated[bool, Cli("Profile every launch, however many.")] = False,
     budget: Annotated[int, Cli("Profile at most this many launches.", "N")] = BUDGET,
+    lines: Annotated[int, Cli("Collect source lines for this many kernels.", "N")] = 3,
     output: Annotated[PathLike, Cli("Where the raw files are kept.", "FOLDER", OUTPUT)] = "perfdb-profiles",
     dry_run: Annotated[bool, Cli("Print a script for a batch job; needs no GPU.")] = False,
     db: Db = None,
@@ -56,8 +58,8 @@ def profile(
     name = _program_name(words) if run is None else run
     if not name.strip():
         raise UsageError("--run needs a name")
-    if budget < 1:
-        raise UsageError("--budget takes a number from 1 up")
+    if budget < 1 or lines < 0:
+        raise UsageError("--budget takes a number from 1 up, and --lines from 0")
     stamp = STAMP if dry_run else f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
     folder = Path(output).expanduser().absolute() / "-".join([re.sub(r"[^\w.=+-]+", "_", name)[:50], stamp])
     job = Job(
@@ -92,9 +94,10 @@ def profile(
         folder.mkdir(parents=True)
     except OSError as error:
         raise PerfdbError(f"cannot create {folder}: {error.strerror}; choose another with -o") from error
+    launches: list[profile_sample.Launch] = []
     try:
         with interruptible():
-            problem = _tree_pass(job, calltree) or _choose_launches(job) or _counter_pass(job, metrics)
+            problem = _tree_pass(job, calltree) or _choose_launches(job, launches) or _counter_pass(job, metrics)
     finally:
         if not any(folder.iterdir()):
             folder.rmdir()
@@ -105,7 +108,9 @@ def profile(
     if problem:
         raise problem
     messages.say(f"Kept the raw files in {folder}")
-    return load(finished, run=name, new=True, tag=tags, ranks=bool(launcher), db=db)[0]
+    stored: str = load(finished, run=name, new=True, tag=tags, ranks=bool(launcher), db=db)[0]
+    _lines_pass(job, profile_sample.worth_lines(db, stored, lines), launches, stored, db)
+    return stored
 
 
 def _words(text: str | None, what: str) -> list[str]:
@@ -177,7 +182,7 @@ def _tree_pass(job: Job, calltree: str) -> BaseException | None:
     return None
 
 
-def _choose_launches(job: Job) -> BaseException | None:
+def _choose_launches(job: Job, launches: list[profile_sample.Launch]) -> BaseException | None:
     """From the timeline, or else from a census. If neither can be had, the job keeps its first few of each kernel."""
     if not job.is_sampled:
         return None
@@ -191,7 +196,7 @@ def _choose_launches(job: Job) -> BaseException | None:
             if run_pass(job.census()).interrupted:
                 return KeyboardInterrupt()
             records = sorted((folder / "census").iterdir())
-        launches = sampling.launches_in(records[0]) if records else []
+        launches += profile_sample.launches_in(records[0]) if records else []
     except PerfdbError:
         return None
     finally:
@@ -199,7 +204,7 @@ def _choose_launches(job: Job) -> BaseException | None:
     if 0 < len(launches) <= min(job.budget, CENSUS_LAUNCHES - 1):
         job.all_launches = True
     elif launches:
-        job.invocations = sampling.invocations(launches, job.budget)
+        job.invocations = profile_sample.invocations(launches, job.budget)
     return None
 
 
@@ -213,6 +218,23 @@ def _counter_pass(job: Job, metrics: list[str]) -> BaseException | None:
     if any(path.suffix in REPORT_SUFFIXES for path in Path(job.stem).parent.iterdir()):
         return PerfdbError(problem) if problem and outcome.status else None
     return PerfdbError(problem or "ncu wrote no report; check that the program launches kernels")
+
+
+def _lines_pass(job: Job, places: dict[int, str], launches: list[profile_sample.Launch], run: str, db: Db) -> None:
+    """The run is whole without it, so a failure is only reported."""
+    if not places or "--replay-mode" in {option.name for option in job.ncu_options}:
+        return
+    kernels = sorted(set(places.values()))
+    numbers = {number for *both, place, nth in launches if place in places and nth == 1 for number in both}
+    messages.say(f"Collecting source lines for {messages.listed(kernels)} (--lines 0 for none)")
+    with interruptible():
+        if run_pass(job.lines(kernels, sorted(numbers) or [1])).interrupted:
+            raise KeyboardInterrupt
+    try:
+        if written := sorted(Path(job.stem).parent.glob(f"*{LINES_SUFFIX}.ncu-rep*")):
+            load(written, run=run, ranks=bool(job.launcher), db=db)
+    except PerfdbError as error:
+        messages.say(f"Not loaded: {error}")
 
 
 def _load_quietly(paths: list[Path], name: str, tags: dict[str, str], ranks: bool, db: Db) -> None:

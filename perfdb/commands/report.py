@@ -92,7 +92,9 @@ def _findings(connection: DuckDBPyConnection, runs: list[str]) -> Table:
     answer = read_diagnosis(connection, runs)
     found, columns = (
         answer.rows,
-        ["run"] * (len(runs) > 1) + ["region", "kernel", "finding", "saving_ns", "evidence", "advice"],
+        ["run"] * (len(runs) > 1)
+        + ["region", "kernel", "finding", "saving_ns", "evidence", "advice"]
+        + ["file", "line", "line_text"] * any(record["line"] for record in answer.rows.records()),
     )
     budgets = [f"{budget['run']}: {diagnosis.budget_text(budget)}" for budget in answer.more["budget"].records()]
     notes = (

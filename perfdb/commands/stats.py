@@ -58,7 +58,8 @@ def read_stats(
     sources = {rank: metrics.rank_cells(connection, by, metric, rank) for rank in ranks}
     parts = [
         f"""(WITH wanted AS (FROM {source})
-        SELECT *, {"NULL" if rank is None else rank} AS rank FROM _derived.statistics('wanted', {literals(keys)}, {literals(runs)}))"""
+        SELECT *, {"NULL" if rank is None else rank} AS rank
+        FROM _derived.statistics('wanted', {literals(keys)}, {literals(runs)}))"""
         for rank, source in (sources.items() if ranks else [(None, metrics.cells(connection, by, metric))])
     ]
     query = f"""

@@ -71,16 +71,15 @@ def read_tree(
     found = Rows.of(connection, query)
     if not found.rows:
         raise PerfdbError(f"no region matches {region}; `perfdb tree` shows them" if region else "the run has no tree")
-    sides = [_side(run, rank, runs) for run in runs for rank in ranks or [None]]
+    sides = [_side(run, rank, runs) for run in runs for rank in ranks] or runs
     nodes: dict[Node, dict[str, dict[str, Any]]] = defaultdict(dict)
     for record in sorted(found.records(), key=lambda record: runs.index(record["run"])):
         if (side := _side(record["run"], record.get("rank"), runs)) in sides:
             nodes[tuple(record["path"]), record["kind"], record["signature"] or record["name"]][side] = record
     for name in (name for name in metrics if name not in found.columns):
         if source != "tree_rows":
-            raise UsageError(
-                f"{name} is not kept by rank or operator; these are {', '.join(c for c in found.columns if c.endswith(('_s', '_inclusive')))}"
-            )
+            kept = ", ".join(column for column in found.columns if column.endswith(("_s", "_inclusive")))
+            raise UsageError(f"{name} is not kept by rank or operator; these are {kept}")
         _add_metric(connection, runs, name, nodes)
     for path in {below[:length] for below, _, _ in nodes for length in range(len(below))}:
         nodes.setdefault((path, "region", path[-1] if path else "(root)"), {})

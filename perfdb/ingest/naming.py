@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 _RANK = re.compile(r"(?P<joint>[-_.]?)(?<![a-z])rank[-_.]?(?P<number>\d{1,7})(?!\d)", re.IGNORECASE)
-_SUFFIXES = re.compile(r"(\.pt\.trace|\.survey|\.roofs)?\.[\w-]*[A-Za-z][\w-]*(\.gz)?$")
+_SUFFIXES = re.compile(r"(\.pt\.trace|\.survey|\.roofs|\.perfdb-lines)?\.[\w-]*[A-Za-z][\w-]*(\.gz)?$")
 
 
 def stem_of(name: str, rank: int | None) -> str:

@@ -130,7 +130,10 @@ class _Writer:
         contents = {parsed.digests[path]: read for path, read in parsed.contents.items()}
         if not any(not stored.stamp and stored.digest in contents for stored in run.files):
             return False
-        query = "UPDATE _facts.files SET stamp = 'read' WHERE run = ? AND stamp = '' AND list_contains(?, digest) RETURNING file_id, digest"
+        query = """
+            UPDATE _facts.files SET stamp = 'read' WHERE run = ? AND stamp = '' AND list_contains(?, digest)
+            RETURNING file_id, digest
+        """
         outdated = dict(self._connection.execute(query, [run.name, list(contents)]).fetchall())
         runs.delete_contents(self._connection, list(outdated))
         self._contents |= {file_id: contents[digest] for file_id, digest in outdated.items()}

@@ -18,12 +18,13 @@ Part = Callable[[], Profile]
 
 class Format(NamedTuple):
     name: str
-    role: str  # tree, report, survey or roofs
+    role: str  # tree, report, lines, survey or roofs
     module: str
     holds: tuple[str, ...]  # the steps in derive/ say which of these they are for
 
 
 NCU_REPORT = Format("ncu-rep", "report", "ncu.report", ("counters", "nvidia"))
+NCU_LINES = Format("ncu-rep", "lines", "ncu.lines", ())
 NCU_CSV = Format("ncu-csv", "report", "ncu.csv_pages", (*NCU_REPORT.holds, "printed"))
 NCU_TEXT = Format("ncu-text", "report", "ncu.text_pages", (*NCU_CSV.holds, "console"))
 CALI = Format("cali", "tree", "caliper.cali", ("tree_records",))
@@ -52,6 +53,7 @@ _LOG_BYTES = 64 << 20
 _LOG_SUFFIXES = {".csv", ".txt", ".log", ".out", ".json"}
 PROFILE_SUFFIXES = {".cali", ".ncu-rep", ".ncu-repz", ".nsight-cuprof-report", ".nsys-rep"}
 
+LINES_SUFFIX = ".perfdb-lines"
 _RANK_FILE = re.compile(r"rank.?\d+.*\.(json|gz|sqlite)$", re.IGNORECASE)
 _RANK_IN_TRACE = re.compile(r'"distributedInfo"\s*:\s*\{[^{}]*?"rank"\s*:\s*(\d{1,7})')
 
@@ -93,6 +95,8 @@ def identify(path: Path, *, named: bool) -> Source | None:
         if named or path.suffix in PROFILE_SUFFIXES:
             raise BadProfile(_why_not(content))
         return None
+    if found is NCU_REPORT and path.stem.endswith(LINES_SUFFIX):
+        found = NCU_LINES
     rank = found is TORCH and _RANK_IN_TRACE.search(content)
     return Source(path, found, int(rank[1]) if rank else None)
 

@@ -113,8 +113,9 @@ class Export:
         if self._is_paused:
             self._query(
                 "CREATE TEMP TABLE pauses AS SELECT * FROM (SELECT globalTid >> 24 AS process, value, start AS since,"
-                f" lead(start, 1, (SELECT max(end) FROM {_CUPTI}RUNTIME) + 1) OVER (PARTITION BY globalTid >> 24 ORDER BY start)"
-                f" AS until FROM {_CUPTI}RUNTIME JOIN StringIds ON id = nameId WHERE value LIKE 'cu%ProfilerSt%')"
+                f" lead(start, 1, (SELECT max(end) FROM {_CUPTI}RUNTIME) + 1)"
+                " OVER (PARTITION BY globalTid >> 24 ORDER BY start) AS until"
+                f" FROM {_CUPTI}RUNTIME JOIN StringIds ON id = nameId WHERE value LIKE 'cu%ProfilerSt%')"
                 " WHERE value LIKE '%Stop%'"
             )
 

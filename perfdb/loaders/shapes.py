@@ -90,6 +90,41 @@ class RuleMessages(NamedTuple):
     speedup_scope: str | None = None
 
 
+class InstructionValues(NamedTuple):
+    path_id: int
+    name_id: int
+    instruction: int
+    site_id: int | None
+    metric_id: int
+    value: float
+
+
+class InstructionLaunches(NamedTuple):
+    path_id: int
+    name_id: int
+    launches: int
+
+
+class OpcodeCounts(NamedTuple):
+    path_id: int
+    name_id: int
+    opcode: str
+    value: float
+
+
+class SourceSites(NamedTuple):
+    site_id: int
+    depth: int
+    file: str
+    line: int
+
+
+class SourceTexts(NamedTuple):
+    file: str
+    line: int
+    text: str
+
+
 class TreeRecords(NamedTuple):
     position: int
     path_id: int

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -185,7 +185,7 @@ def _outermost(operators: list[_Event]) -> Iterator[_Event]:
 
 
 def _process_finder(
-    api_calls: list[tuple[int, ...]], on_gpu: list[_Arguments], default: int
+    api_calls: Sequence[tuple[int, ...]], on_gpu: list[_Arguments], default: int
 ) -> Callable[[_Arguments], int]:
     """A GPU event's pid is its device; its process is that of its launch call. Merged traces repeat the calls' ids."""
     processes = sorted({call[0] for call in api_calls})

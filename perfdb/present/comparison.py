@@ -1,6 +1,7 @@
 """A comparison as text."""
 
 from collections import Counter
+from pathlib import PurePath
 from typing import Any
 
 from perfdb.messages import listed, printable, shortened, shortened_apart
@@ -69,9 +70,26 @@ def verdict_lines(answer: Answer) -> list[str]:
     return ["Check fails" if answer.more["verdict"].rows[0][0] == "fail" else "No regression", *lines, *more]
 
 
+def _lines(answer: Answer) -> Rows:
+    """Without their text, since a comparison is passed on."""
+    rows = [
+        (
+            one["kernel"],
+            PurePath(one["file"]).name,
+            one["a_line"],
+            one["b_line"],
+            one["cost"],
+            one["a_value"],
+            one["b_value"],
+        )
+        for one in answer.more["lines"].records()[:8]
+    ]
+    return Rows(["kernel", "file", "line in A", "line in B", "cost a launch", "A", "B"], rows)
+
+
 def text(answer: Answer) -> str:
     verdict, *reasons = map(printable, verdict_lines(answer))
-    tables = [formatting.as_table(rows) for rows in (_totals(answer), table(answer)) if rows.rows]
+    tables = [formatting.as_table(rows) for rows in (_totals(answer), table(answer), _lines(answer)) if rows.rows]
     return "\n".join([*tables, printable(summary(answer)), "\n  ".join([verdict, *reasons])]) + "\n"
 
 

@@ -56,6 +56,8 @@ def _entry(rank: int, records: list[Record], short: dict[str, str], *, by_tree: 
         has_advice = bool(record["advice"]) and (record is not first or not causes)
         saving = f"; could save {_time(record['saving_ns'])}" if has_advice and record["saving_ns"] else ""
         yield f"   {record['finding']}: {record['evidence']}{saving}"
+        if record["line"]:
+            yield f"   {record['file']}:{record['line']}: {(record['line_text'] or '').strip()}".rstrip(": ")
         if has_advice:
             yield f"   → {record['advice']}"
 

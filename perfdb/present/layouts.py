@@ -3,6 +3,7 @@
 import re
 import shutil
 import textwrap
+from itertools import groupby
 from typing import Any
 
 from perfdb.messages import listed, printable, shortened_apart
@@ -28,6 +29,8 @@ def render(name: str, answer: Answer, form: str, options: dict[str, Any]) -> str
             return wrapped_text(rows)
         case "diagnose", "table":
             return diagnosis.text(answer)
+        case "source", "table":
+            return source_text(rows)
         case "compare", "table" | "markdown":
             return comparison.text(answer) if form == "table" else comparison.markdown(answer)
         case "sql", "table" if rows.columns == ["explain_key", "explain_value"]:
@@ -89,3 +92,17 @@ def wrapped_text(rows: Rows) -> str:
         lines.append(printable("  ".join(head)))
         lines += textwrap.wrap(printable(description or ""), width, initial_indent="    ", subsequent_indent="    ")
     return "\n".join(lines) + "\n"
+
+
+def source_text(lines: Rows) -> str:
+    """A table for each file, without the costs that it does not have."""
+    parts = []
+    for (run, region, kernel, file), rows in groupby(lines.rows, key=lambda row: row[:4]):
+        cells = [
+            (line, *(value or None for value in values), code and code.strip())
+            for line, *values, code in (row[4:] for row in rows)
+        ]
+        table = Rows(lines.columns[4:], cells).without_empty_columns()
+        heading = printable(f"{run}: {region or '(root)'} ▸ {kernel}, {file or 'without a line table'}")
+        parts.append(f"{heading}\n{formatting.as_table(table)}")
+    return "\n".join(parts)

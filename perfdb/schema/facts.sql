@@ -98,6 +98,20 @@ CREATE TABLE _facts.rule_messages (  -- noqa: PRS
     speedup_scope VARCHAR
 );
 
+-- Summed over the launches of a kernel under one stack, except for metrics that are codes.
+CREATE TABLE _facts.instruction_values (
+    file_id BIGINT, path_id BIGINT, name_id BIGINT, instruction BIGINT, site_id BIGINT, metric_id BIGINT, value DOUBLE
+);
+
+CREATE TABLE _facts.instruction_launches (file_id BIGINT, path_id BIGINT, name_id BIGINT, launches BIGINT);
+
+CREATE TABLE _facts.opcode_counts (file_id BIGINT, path_id BIGINT, name_id BIGINT, opcode VARCHAR, value DOUBLE);
+
+-- A line and those that it was inlined into, from the outermost at depth 1.
+CREATE TABLE _facts.source_sites (file_id BIGINT, site_id BIGINT, depth INTEGER, file VARCHAR, line BIGINT);
+
+CREATE TABLE _facts.source_texts (file_id BIGINT, file VARCHAR, line BIGINT, text VARCHAR);
+
 -- Caliper
 CREATE TABLE _facts.tree_records (
     file_id BIGINT,

@@ -1,5 +1,5 @@
 -- Profiled launches, and kernels.
--- Needs: derive/counts/kernels, derive/helpers, derive/join/extra_reports, derive/join/places, views/paths
+-- Needs: derive/counts/kernels, derive/helpers, derive/join/extra_reports, derive/join/places, derive/paths
 -- Needs: views/sums
 
 -- One row per launch that Nsight Compute profiled, or per range or graph that it profiled whole.

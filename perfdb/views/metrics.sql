@@ -1,6 +1,6 @@
 -- Every recorded metric: by launch, and merged by its own rule.
 -- Needs: derive/counts/kernels, derive/counts/tables, derive/helpers, derive/join/extra_reports, derive/join/places
--- Needs: views/paths, views/sums
+-- Needs: derive/paths, views/sums
 
 -- One row per launch and metric, from all its reports.
 CREATE VIEW _derived.launch_values AS

@@ -1,5 +1,5 @@
 -- Regions, rank by rank.
--- Needs: derive/helpers, derive/totals, derive/tree/nodes, views/paths
+-- Needs: derive/helpers, derive/paths, derive/totals, derive/tree/nodes
 
 -- One row per rank and region of a call tree: the times that `regions` adds up.
 -- Other columns: regions, timeline_kernels

@@ -1,5 +1,5 @@
 -- What `perfdb profile` chooses its launches from.
--- Needs: views/launches, views/paths, views/timelines/events
+-- Needs: derive/paths, views/launches, views/timelines/events
 
 -- One row per launch that ncu would see, with the number by which it knows it. Older releases count by kernel,
 -- newer ones by kernel and launch size.

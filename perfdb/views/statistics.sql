@@ -1,6 +1,6 @@
 -- Any metric by name, and its statistics over runs.
--- Needs: derive/counts/kernels, derive/counts/tables, derive/helpers, derive/tree/nodes, derive/tree/recorded_values
--- Needs: views/paths, views/runs
+-- Needs: derive/counts/kernels, derive/counts/tables, derive/helpers, derive/paths, derive/tree/nodes
+-- Needs: derive/tree/recorded_values, views/runs
 
 -- One row per region and metric that Caliper recorded for the region itself: its mean over ranks, or the extreme.
 CREATE VIEW _derived.recorded_metrics AS

@@ -1,6 +1,6 @@
 -- The neutral counts at each grain that the models are applied to.
--- Needs: derive/counts/kernels, derive/counts/tables, derive/helpers, derive/join/places, derive/tree/nodes
--- Needs: views/paths
+-- Needs: derive/counts/kernels, derive/counts/tables, derive/helpers, derive/join/places, derive/paths
+-- Needs: derive/tree/nodes
 
 -- One row per launch.
 CREATE VIEW _derived.launch_sums AS

@@ -1,5 +1,5 @@
 -- Call trees.
--- Needs: derive/counts/kernels, derive/helpers, derive/tree/nodes, derive/tree/recorded_values, views/paths
+-- Needs: derive/counts/kernels, derive/helpers, derive/paths, derive/tree/nodes, derive/tree/recorded_values
 -- Needs: views/sums
 
 -- One row per node of a run's call tree. Node 0 is the root. Times add up over ranks.

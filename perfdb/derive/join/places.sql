@@ -1,5 +1,5 @@
 -- The NVTX-path join: finds each launch of a report in the call tree.
--- Needs: derive/helpers, derive/loading, derive/tree/records, views/paths
+-- Needs: derive/helpers, derive/loading, derive/paths, derive/tree/records
 -- When: counters
 
 -- One row per NVTX stack and kernel of a report, with its place in the call tree.

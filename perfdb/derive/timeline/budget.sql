@@ -1,5 +1,5 @@
 -- Divides each GPU's time among its events, so that no moment counts twice.
--- Needs: derive/loading, derive/timeline/activities, derive/timeline/placing, views/paths
+-- Needs: derive/loading, derive/paths, derive/timeline/activities, derive/timeline/placing
 -- When: timeline
 
 -- One row per GPU event with a known time. A lane is one process's use of one GPU.

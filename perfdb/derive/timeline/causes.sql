@@ -1,6 +1,6 @@
 -- What a whole run could save, by region and cause. Each moment of the budget has at most one claimant.
--- Needs: derive/helpers, derive/loading, derive/timeline/budget, derive/timeline/collectives, derive/timeline/gaps
--- Needs: derive/timeline/placing, derive/tree/nodes, views/paths
+-- Needs: derive/helpers, derive/loading, derive/paths, derive/timeline/budget, derive/timeline/collectives
+-- Needs: derive/timeline/gaps, derive/timeline/placing, derive/tree/nodes
 -- When: timeline
 
 -- One row per GPU event, with whether the host ever waits for it. If not, making it faster only lengthens a gap.

@@ -1,5 +1,5 @@
 -- Puts the calls and ranges of a timeline under the ranges that were open.
--- Needs: derive/loading, views/paths
+-- Needs: derive/loading, derive/paths
 -- When: timeline
 
 -- One row per process of a timeline. A file of one rank has that rank; else its processes are numbered.

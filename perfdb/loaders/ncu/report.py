@@ -10,6 +10,7 @@ from perfdb.errors import BadProfile, EmptyProfile
 from perfdb.loaders import limits, shapes, spelling
 from perfdb.loaders.formats import Options, Part
 from perfdb.loaders.ncu.container import Container, CutShort, open_report
+from perfdb.loaders.ncu.instructions import Instructions
 from perfdb.loaders.ncu.messages import MESSAGES, string
 from perfdb.loaders.ncu.nvtx import Stacks
 from perfdb.loaders.ncu.session import describe_session
@@ -68,6 +69,7 @@ def _read(path: Path, options: Options, span: _Span | None) -> Profile:
                 if not options.partial:
                     raise
                 reader.cut_short = True
+            reader.instructions.finish(path)
             return reader.finish()
     except OverflowError as error:
         raise BadProfile("is damaged: a number is out of range; copy or collect it again") from error
@@ -80,6 +82,7 @@ class _Reader:
         self._builder = Builder()
         self._names = span.names if span else []
         self._values = MetricValues(self._builder, self._names, options.keeps)
+        self.instructions = Instructions(self._builder, self._names)
         self._stacks = Stacks(self._builder)
         self._session = MESSAGES["Session"]()
         self._launches: list[shapes.Launches] = []
@@ -126,7 +129,9 @@ class _Reader:
                 None if kind == "range" else result.stream,
             )
         )
-        self._values.add(ordinal, kind, result.metrics, encoded)
+        name_ids = self._values.add(ordinal, kind, result.metrics, encoded)
+        if is_kernel:
+            self.instructions.add(self._launches[-1], string(names[0]), name_ids, encoded)
         self._rule_messages += [(ordinal, *said) for rule in result.rules for said in _rule_messages(rule)]
         self._programs.add(process.name)
         if result.HasField("clock"):

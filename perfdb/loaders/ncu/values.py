@@ -42,7 +42,8 @@ class MetricValues:
         self._count = 0
         self.device_keys: dict[int, int | None] = {}
 
-    def add(self, ordinal: int, kind: str, merged: Any, encoded_result: bytes) -> None:
+    def add(self, ordinal: int, kind: str, merged: Any, encoded_result: bytes) -> Sequence[int]:
+        """Returns the ids of its metrics' names."""
         values = merged.values[:]
         if len(values) != len(merged.names):  # a metric without a value: merging lost its place
             message = MESSAGES["KernelMetrics" if kind == "kernel" else "OtherMetrics"]
@@ -59,6 +60,7 @@ class MetricValues:
         if len(layout.undecoded) > _BATCH_VALUES:
             limits.check(self._count, limits.VALUES, "metric values")
             self._decode(layout)
+        return layout.name_ids
 
     def finish(self) -> set[int]:
         """Returns the ordinals of the launches whose metric names the report lacks."""

@@ -14,7 +14,8 @@ SELECT *, CASE
     ELSE ['cpu_loops']
 END AS holds
 FROM _facts.files;
-UPDATE _facts.files SET stamp = '' WHERE list_contains(holds, 'timeline') AND role = 'tree';  -- loading them again fills in the new tables
+UPDATE _facts.files SET stamp = '' -- loading them again fills in the new tables
+WHERE (list_contains(holds, 'timeline') AND role = 'tree') OR (format = 'ncu-rep' AND role = 'report');
 ALTER TABLE _facts.gpu_activities ADD COLUMN operator_call BIGINT;
 ALTER TABLE _facts.gpu_activities ADD COLUMN inputs_id BIGINT;
 ALTER TABLE _facts.gpu_activities ADD COLUMN source_memory VARCHAR;
@@ -40,6 +41,20 @@ CREATE TABLE _facts.collectives (
     elements BIGINT,  -- the greater of input and output
     element_type VARCHAR
 );
+
+-- Summed over the launches of a kernel under one stack, except for metrics that are codes.
+CREATE TABLE _facts.instruction_values (
+    file_id BIGINT, path_id BIGINT, name_id BIGINT, instruction BIGINT, site_id BIGINT, metric_id BIGINT, value DOUBLE
+);
+
+CREATE TABLE _facts.instruction_launches (file_id BIGINT, path_id BIGINT, name_id BIGINT, launches BIGINT);
+
+CREATE TABLE _facts.opcode_counts (file_id BIGINT, path_id BIGINT, name_id BIGINT, opcode VARCHAR, value DOUBLE);
+
+-- A line and those that it was inlined into, from the outermost at depth 1.
+CREATE TABLE _facts.source_sites (file_id BIGINT, site_id BIGINT, depth INTEGER, file VARCHAR, line BIGINT);
+
+CREATE TABLE _facts.source_texts (file_id BIGINT, file VARCHAR, line BIGINT, text VARCHAR);
 
 -- A name that the user gave now means the newest run under it, and the first takes a number.
 CREATE TEMP TABLE new_names AS

@@ -1,5 +1,5 @@
 -- Finds each piece of work's counterpart on the other side.
--- Needs: derive/helpers, derive/totals, views/paths, views/runs
+-- Needs: derive/helpers, derive/paths, derive/totals, views/runs
 
 -- One row per run on either side of a comparison, with the clock that they all share.
 CREATE MACRO _derived.sides(a, b, asked_clock) AS TABLE

@@ -1,12 +1,12 @@
 -- The findings of all rules, ranked.
--- Needs: derive/counts/kernels, derive/helpers, derive/timeline/causes, derive/timeline/gaps, derive/totals
--- Needs: derive/tree/nodes, views/findings/libraries, views/findings/rules/atomic_contention
--- Needs: views/findings/rules/bank_conflicts, views/findings/rules/class, views/findings/rules/divergence
--- Needs: views/findings/rules/fp64_heavy, views/findings/rules/intensity_inversion
+-- Needs: derive/counts/kernels, derive/helpers, derive/nvidia/lines, derive/paths, derive/timeline/causes
+-- Needs: derive/timeline/gaps, derive/totals, derive/tree/nodes, views/findings/libraries
+-- Needs: views/findings/rules/atomic_contention, views/findings/rules/bank_conflicts, views/findings/rules/class
+-- Needs: views/findings/rules/divergence, views/findings/rules/fp64_heavy, views/findings/rules/intensity_inversion
 -- Needs: views/findings/rules/local_memory, views/findings/rules/low_occupancy, views/findings/rules/small_grid
 -- Needs: views/findings/rules/special_functions, views/findings/rules/starved_tensor_cores
 -- Needs: views/findings/rules/tail_wave, views/findings/rules/uncoalesced_access, views/findings/signals
--- Needs: views/paths, views/sums
+-- Needs: views/source, views/sums
 
 -- One row per finding of your own rules; empty until you replace this view. Upgrades keep your version.
 -- Other columns: kernels
@@ -53,9 +53,10 @@ causes AS (
     SELECT * REPLACE (coalesce(is_next, FALSE) AS is_next), FALSE AS is_custom
     FROM seen
     WHERE NOT (at_roof AND unit = 'tensor')  -- whatever it wastes elsewhere does not hold it up
-    -- What does not matter yet is next only behind a cause that takes half the time.
+    -- What does not matter yet is next only behind a cause that takes half the time, and if it would matter then.
     QUALIFY seen.is_next IS NOT TRUE
-        OR max(share) FILTER (seen.is_next IS NOT TRUE) OVER (PARTITION BY run, path, signature) >= 0.5
+        OR max(share) FILTER (seen.is_next IS NOT TRUE) OVER (PARTITION BY run, path, signature)
+        >= greatest(0.5, 1 - if(finding = 'divergence', compute_pct, memory_pct) / 30)
     UNION ALL BY NAME
     SELECT signals.*, custom.finding, custom.evidence, custom.advice, try_cast(custom.share AS DOUBLE) AS share, FALSE AS is_next, TRUE AS is_custom
     FROM signals
@@ -137,15 +138,22 @@ SELECT
     -- evidence: The numbers that it rests on.
     evidence,
     -- advice: What to do, in one sentence; NULL for a kernel that is done.
-    advice
-FROM grouped;
+    advice,
+    -- file: The file of the line to change, where the report has source metrics and a line table.
+    file,
+    -- line: That line's number.
+    line,
+    -- line_text: That line, where the report embeds the source.
+    guilty_lines.text AS line_text
+FROM grouped
+LEFT JOIN _derived.guilty_lines USING (run, path, signature, finding);
 
 -- One row per run and thing that its findings cannot settle.
 -- Other columns: runs
 CREATE VIEW open_questions AS
 SELECT
     run,
-    -- question: `sample`, `copies` or `counters`.
+    -- question: `sample`, `copies`, `counters` or `lines`.
     'sample' AS question,
     -- message: What is open, and what to do.
     'only a sample was profiled and no call tree timed the rest: times and ranks are the sample''s' AS message
@@ -162,6 +170,11 @@ WHERE run NOT IN (SELECT budget.run FROM _derived.budget)
 GROUP BY run
 HAVING sum(gpu_time_s) FILTER (kind != 'kernel') > sum(gpu_time_s) / 2
 UNION ALL
+SELECT run, 'lines', 'the kernels have no line tables; to see source lines, compile with -lineinfo (Numba: lineinfo=True)'
+FROM _derived.line_counts
+GROUP BY run
+HAVING count(line) = 0
+UNION ALL
 SELECT run, 'counters', format(
     'kernels without counters take {:.0f}% of the wall clock; to look inside the {} that take most: '
     || 'perfdb profile --ncu-args "--kernel-name regex:''{}''" -- YOUR PROGRAM',
@@ -170,7 +183,7 @@ SELECT run, 'counters', format(
 FROM (
     SELECT
         run,
-        regexp_extract(regexp_replace(signature, '^void |\(anonymous namespace\)', '', 'g'), '(\w+) ?([<(]|$)', 1) AS name,
+        _derived.function_name(signature) AS name,
         sum(critical_ns / wall_ns) AS share,
         row_number() OVER (PARTITION BY run ORDER BY share DESC, name ASC) AS place
     FROM _derived.critical_kernels

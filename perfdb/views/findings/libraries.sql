@@ -31,3 +31,7 @@ CASE
     WHEN uses_tensor_cores THEN 'Try larger or rounder shapes, a narrower type, or another backend.'
     ELSE 'Fuse it with its neighbours, use a narrower type, or choose another backend.'
 END;
+
+-- The bare name by which ncu's filters know a kernel.
+CREATE MACRO _derived.function_name(signature) AS
+regexp_extract(regexp_replace(signature, '^void |\(anonymous namespace\)', '', 'g'), '(\w+) ?([<(]|$)', 1);

@@ -1,5 +1,5 @@
 -- What the rules read.
--- Needs: derive/counts/kernels, derive/counts/tables, derive/helpers, views/findings/libraries, views/paths
+-- Needs: derive/counts/kernels, derive/counts/tables, derive/helpers, derive/paths, views/findings/libraries
 -- Needs: views/rooflines/instruction, views/sums
 
 -- One row per kernel at a path and reason for stalls.

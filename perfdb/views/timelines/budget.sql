@@ -1,5 +1,5 @@
 -- Where a timeline's wall-clock time goes.
--- Needs: derive/helpers, derive/timeline/gaps, derive/timeline/placing, views/paths
+-- Needs: derive/helpers, derive/paths, derive/timeline/gaps, derive/timeline/placing
 
 -- One row per rank, GPU and category. They add up to the time from that GPU's first event to its last.
 -- Other columns: timeline_kernels
@@ -18,7 +18,8 @@ FROM _derived.budget
 CROSS JOIN (VALUES ('compute'), ('communication'), ('copy'), ('idle')) AS categories (category)
 GROUP BY run, rank, device, categories.category;
 
--- `time_budget` by region, without the regions inside. GPU work counts where it was launched, a gap where the host was.
+-- One row per region and row of `time_budget`, without the regions inside.
+-- GPU work counts where it was launched, a gap where the host was.
 -- Other columns: time_budget, calltree
 CREATE VIEW region_budget AS
 SELECT
@@ -28,7 +29,8 @@ FROM _derived.budget
 INNER JOIN _derived.timeline_paths AS paths USING (run, file_id, path_id)
 GROUP BY ALL;
 
--- `time_budget` by step. GPU work counts in the step that launched it, and a gap with the work that ends it.
+-- One row per step and row of `time_budget`.
+-- GPU work counts in the step that launched it, and a gap with the work that ends it.
 -- Other columns: time_budget
 CREATE VIEW step_budget AS
 SELECT

@@ -1,5 +1,5 @@
 -- Communication between ranks.
--- Needs: derive/helpers, derive/timeline/collectives, derive/timeline/gaps, derive/timeline/placing, views/paths
+-- Needs: derive/helpers, derive/paths, derive/timeline/collectives, derive/timeline/gaps, derive/timeline/placing
 
 -- One row per rank and GPU that ran communication kernels.
 -- Other columns: timeline_kernels

@@ -1,5 +1,5 @@
 -- The events of a timeline.
--- Needs: derive/helpers, derive/timeline/activities, derive/timeline/placing, derive/tree/nodes, views/paths
+-- Needs: derive/helpers, derive/paths, derive/timeline/activities, derive/timeline/placing, derive/tree/nodes
 
 -- One row per kernel, graph or copy in a timeline, with its path and its times.
 CREATE VIEW _derived.activities AS

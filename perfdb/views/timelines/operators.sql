@@ -1,5 +1,5 @@
 -- PyTorch's operators, with their work as modelled from their shapes.
--- Needs: derive/helpers, derive/timeline/operators, derive/timeline/placing, derive/tree/nodes, views/paths
+-- Needs: derive/helpers, derive/paths, derive/timeline/operators, derive/timeline/placing, derive/tree/nodes
 -- Needs: views/rooflines/ceilings, views/timelines/budget, views/timelines/events
 
 -- `operator_sums` with the least time that its work could take. FP32 is set against TF32's roof if it beats its own.

@@ -1,6 +1,6 @@
 -- A timeline by region.
--- Needs: derive/helpers, derive/timeline/activities, derive/timeline/budget, derive/timeline/placing
--- Needs: derive/tree/nodes, views/paths, views/timelines/events
+-- Needs: derive/helpers, derive/paths, derive/timeline/activities, derive/timeline/budget, derive/timeline/placing
+-- Needs: derive/tree/nodes, views/timelines/events
 
 -- One row per kernel and path in a timeline: where the time goes between the call and the kernel's end.
 -- Other columns: timeline_kernels

@@ -7,6 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 from perfdb.commands.load import load
+from perfdb.commands.options import Db
 from perfdb.storage import database
 
 _ROUNDS = 3
@@ -23,6 +24,17 @@ def launches_in(path: Path) -> list[Launch]:
         load(path, db=Path(folder, "launches.duckdb"))
         with database.reading(Path(folder, "launches.duckdb")) as connection:
             return connection.execute(_QUERY).fetchall()
+
+
+def worth_lines(db: Db, run: str, most: int) -> dict[int, str]:
+    """The names of the user's own kernels that could gain most, by their place."""
+    query = """
+        SELECT hash(fold_numbers(path), signature), _derived.function_name(signature) FROM findings
+        WHERE run = ? AND kernel IS NOT NULL AND library IS NULL AND advice IS NOT NULL
+        GROUP BY ALL ORDER BY min(kernel_rank) LIMIT ?
+    """
+    with database.reading(db) as connection:
+        return {place: name for place, name in connection.execute(query, [run, most]).fetchall() if name}
 
 
 def invocations(launches: list[Launch], budget: int) -> list[int]:
