@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import perfdb
+from perfdb.commands.demo import TIMELINE
 from tests.support import BLOCK, SAMPLES, Database
 from tests.writers import trace
 
@@ -24,7 +25,8 @@ PHASES = {
 @pytest.fixture(scope="module")
 def loaded(tmp_path_factory):
     database = Database(tmp_path_factory.mktemp("runs") / "runs.duckdb")
-    database.load(SAMPLES / "phases")
+    database.load(TIMELINE, run="slow")
+    database.load(SAMPLES / "phases/fixed.sqlite")
     database.load(SAMPLES / "ddp", run="ddp")
     database.load(BLOCK / "eager.json.gz")
     return database

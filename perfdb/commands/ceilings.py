@@ -17,7 +17,9 @@ from perfdb.rows import Answer, Rows
 from perfdb.storage import database
 from perfdb.storage.location import locate
 
-_ROOF = re.compile(r"issue|l1|l2|dram|fp(16|32|64)|mixed|tensor_(fp|bf|tf|int)\d+|(l[123]|dram)_bandwidth")
+_ROOF = re.compile(
+    r"issue|l1|l2|dram|fp(16|32|64)|mixed|tensor_(fp(4|6|8|16|32|64)|bf16|tf32|int[148])|(l[123]|dram)_bandwidth"
+)
 
 
 @command(as_frame)

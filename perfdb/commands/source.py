@@ -36,7 +36,8 @@ def source(
         named = "(kernel = $1 OR kernel GLOB $1 OR _derived.function_name(signature) = $1)"
         query = f"""
             SELECT {_COLUMNS} FROM _derived.line_shares
-            WHERE {among(runs)} AND {within(region)} AND {named} AND greatest_pct >= $2 ORDER BY run, path, kernel, file, line
+            WHERE {among(runs)} AND {within(region)} AND {named} AND greatest_pct >= $2
+            ORDER BY run, path, kernel, file, line
         """
         rows = Rows.of(connection, query, [kernel, min_pct])
         others = connection.execute(
@@ -46,7 +47,7 @@ def source(
         raise PerfdbError(
             f"no lines of {kernel} were found; these kernels have some: {messages.listed([name for (name,) in others])}"
             if others
-            else f"{messages.listed(runs)} has no source metrics; use `perfdb profile`, or `ncu --set full --import-source yes`"
+            else f"{messages.listed(runs)} has no source metrics; use `perfdb profile` or `ncu --set full`"
         )
     records = rows.records()
     absent = {record["file"] for record in records if record["file"] and record["text"] is None}

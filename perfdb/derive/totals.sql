@@ -73,7 +73,8 @@ trees AS (
     SELECT
         run,
         1e9 * max(all_cpu_s) FILTER (level = 0 AND rank IS NOT NULL) AS cpu_ns,
-        bool_or(activity = 'kernel' OR regexp_matches(apis[-1], 'Launch(Kernel|Cooperative)|GraphLaunch')) AS ran_kernels
+        bool_or(activity = 'kernel' OR regexp_matches(apis[-1], 'Launch(Kernel|Cooperative)|GraphLaunch'))
+            AS ran_kernels
     FROM rank_nodes
     GROUP BY run
 ),
@@ -90,7 +91,8 @@ clocks AS (
     SELECT run, list(DISTINCT clock) AS clocks
     FROM _derived.timed_work
     SEMI JOIN loading USING (run)
-    WHERE time_ns IS NOT NULL OR (clock = 'calltree' AND run IN (SELECT rank_nodes.run FROM rank_nodes WHERE own_gpu_s > 0))
+    WHERE time_ns IS NOT NULL
+        OR (clock = 'calltree' AND run IN (SELECT rank_nodes.run FROM rank_nodes WHERE own_gpu_s > 0))
     GROUP BY run
 ),
 

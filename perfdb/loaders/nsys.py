@@ -177,7 +177,8 @@ class Export:
         rows = self._query(
             f"SELECT eventType, {', '.join(_THREAD)}, start, end, text, {self._column('NVTX_EVENTS', 'textId')},"
             f" ifnull(domainId, 0), color, coalesce({payload}), category FROM NVTX_EVENTS"
-            f" WHERE eventType = {_DOMAIN_CREATED} OR {self._unpaused('NVTX_EVENTS')} ORDER BY eventType != {_DOMAIN_CREATED}, rowid"
+            f" WHERE eventType = {_DOMAIN_CREATED} OR {self._unpaused('NVTX_EVENTS')}"
+            f" ORDER BY eventType != {_DOMAIN_CREATED}, rowid"
         )
         domains: dict[tuple[int, int], str] = {}
         for event, process, thread, start, end, text, text_id, domain, color, value, category in rows:

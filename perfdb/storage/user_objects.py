@@ -11,9 +11,9 @@ from perfdb import messages
 from perfdb.storage import definitions
 from perfdb.storage.quoting import identifier
 
-# Replacing an object erases its comment, so one that has none is not perfdb's.
+# Replacing an object erases its comment, so one that has none, or not in our form, is not perfdb's.
 _IN_MAIN = "WHERE database_name = current_database() AND schema_name = 'main' AND NOT internal"
-_VIEWS = f"SELECT 'VIEW ' || lower(view_name), comment IS NOT NULL FROM duckdb_views() {_IN_MAIN}"
+_VIEWS = f"SELECT 'VIEW ' || lower(view_name), ifnull(comment ^@ 'One row per', FALSE) FROM duckdb_views() {_IN_MAIN}"
 _MACROS = f"""
     SELECT DISTINCT if(function_type = 'macro', 'MACRO ', 'MACRO TABLE ') || lower(function_name), comment IS NOT NULL
     FROM duckdb_functions() {_IN_MAIN}
@@ -27,7 +27,7 @@ def ours() -> list[str]:
 
 
 def listing(connection: DuckDBPyConnection, queries: Sequence[str] = (_VIEWS, _MACROS)) -> dict[str, bool]:
-    """Whether each object has a comment."""
+    """Whether each object has a comment of ours."""
     return dict(connection.execute(" UNION ALL ".join(queries)).fetchall())
 
 

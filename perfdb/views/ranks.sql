@@ -5,7 +5,8 @@
 -- Other columns: regions, timeline_kernels
 CREATE VIEW rank_regions AS
 WITH below AS (
-    SELECT * EXCLUDE (path), len(timed_work.path) AS own_depth, unnest(_derived.prefixes(_derived.folded(timed_work.path))) AS path
+    SELECT * EXCLUDE (path), len(timed_work.path) AS own_depth,
+        unnest(_derived.prefixes(_derived.folded(timed_work.path))) AS path
     FROM _derived.timed_work
     WHERE rank IS NOT NULL
 )

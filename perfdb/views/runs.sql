@@ -27,7 +27,7 @@ SELECT
     file,
     -- format: Such as `cali` or `ncu-rep`.
     format,
-    -- role: `tree`, `report`, `lines`, `survey` or `roofs`; `empty` for an idle rank; `stale` if only its partner was new.
+    -- role: `tree`, `report`, `lines`, `survey`, `roofs`, `empty` (an idle rank), `stale` (only its partner was new).
     role,
     -- rank: The MPI rank; NULL if the file does not say, or stands for all ranks.
     rank,

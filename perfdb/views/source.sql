@@ -10,7 +10,7 @@ SELECT
     _derived.region_of(_derived.folded(line_counts.path)) AS region,
     kernel,
     signature,
-    -- file: The source file; NULL without a line table. Code from the toolkit's headers counts at the line that uses it.
+    -- file: The source file; NULL without a line table. Code from the toolkit's headers counts where it is used.
     file,
     -- line: Its line, from 1.
     line,
@@ -47,7 +47,8 @@ SELECT
     100 * _derived.ratio(stall_samples, sum(stall_samples) OVER whole) AS stall_pct,
     greatest(
         instruction_pct, stall_pct,
-        100 * _derived.ratio(excess_sectors + local_sectors + atomic_sectors, sum(excess_sectors + local_sectors + atomic_sectors) OVER whole),
+        100 * _derived.ratio(excess_sectors + local_sectors + atomic_sectors,
+            sum(excess_sectors + local_sectors + atomic_sectors) OVER whole),
         100 * _derived.ratio(excess_wavefronts, sum(excess_wavefronts) OVER whole)
     ) AS greatest_pct
 FROM source_lines
@@ -91,7 +92,8 @@ INNER JOIN _facts.kernel_names USING (name_id);
 -- Other columns: source_lines
 CREATE VIEW kernel_opcodes AS
 SELECT
-    run, _derived.folded(opcode_sums.path) AS path, _derived.region_of(_derived.folded(opcode_sums.path)) AS region, kernel, signature,
+    run, _derived.folded(opcode_sums.path) AS path, _derived.region_of(_derived.folded(opcode_sums.path)) AS region,
+    kernel, signature,
     -- opcode: Such as `FFMA`.
     opcode,
     sum(issued_instructions) AS issued_instructions
@@ -109,7 +111,8 @@ WITH lines AS (
         *,
         run = b AS is_new,
         parse_filename(file) AS name,
-        if(bool_and(text IS NOT NULL) OVER (PARTITION BY path, kernel), regexp_replace(text, '\s', '', 'g'), '') AS wording
+        if(bool_and(text IS NOT NULL) OVER (PARTITION BY path, kernel), regexp_replace(text, '\s', '', 'g'), '')
+            AS wording
     FROM source_lines
     WHERE run IN (a, b) AND line IS NOT NULL
     QUALIFY min(run) OVER (PARTITION BY path, kernel) != max(run) OVER (PARTITION BY path, kernel)
@@ -129,7 +132,8 @@ costs AS (
             INNER JOIN _derived.kernel_labels USING (run, name_id)
             GROUP BY ALL
         ) AS counted USING (run, path, kernel)
-    ) ON issued_instructions, excess_sectors, excess_wavefronts, local_sectors, atomic_sectors INTO NAME cost VALUE amount
+    ) ON issued_instructions, excess_sectors, excess_wavefronts, local_sectors,
+    atomic_sectors INTO NAME cost VALUE amount
 ),
 
 paired AS (

@@ -90,7 +90,7 @@ FROM (
     UNION ALL FROM _derived.cells_in('node_metrics', 5, wanted, sources)
     UNION ALL FROM _derived.cells_in('gpu_idle', 6, wanted, sources)
 )
-QUALIFY row_number() OVER (PARTITION BY run, path ORDER BY source_order, main_flops DESC, value) = 1;
+QUALIFY row_number() OVER (PARTITION BY run, path ORDER BY source_order ASC, main_flops DESC, value ASC) = 1;
 
 -- The same for kernels, whose one GPU time answers to the names of a region's.
 CREATE MACRO _derived.kernel_cells(wanted, sources := NULL) AS TABLE
@@ -103,7 +103,7 @@ FROM (
     UNION ALL FROM _derived.cells_in('kernel_signals', 4, wanted, sources)
     UNION ALL FROM _derived.cells_in('kernel_metrics', 5, wanted, sources)
 )
-QUALIFY row_number() OVER (PARTITION BY run, path, signature ORDER BY source_order, main_flops DESC, value) = 1;
+QUALIFY row_number() OVER (PARTITION BY run, path, signature ORDER BY source_order ASC, main_flops DESC, value ASC) = 1;
 
 -- One row per run and region, with the value of `metric`: a column of `regions` or of a region roofline,
 -- a metric of Nsight Compute, or one that Caliper recorded.

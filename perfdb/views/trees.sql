@@ -22,7 +22,7 @@ SELECT
     END AS name,
     -- kernel: The kernel's short name, unique in the run.
     kernel_labels.kernel,
-    -- path: The names of the regions around it, outermost first: a region's identity. API calls are no part of it.
+    -- path: The regions' names from the outermost down to its own: a region's identity. API calls are no part.
     _derived.folded(nodes.path) AS path,
     -- region: `path` joined with `/`, for reading and globs.
     _derived.region_of(_derived.folded(nodes.path)) AS region,

@@ -9,7 +9,8 @@ WITH gaps AS (
         run,
         unnest([
             CASE WHEN duration_ns IS NULL THEN 'duration_ns' END,
-            CASE WHEN warp_instructions IS NULL OR list_contains(substitutes, 'full_warps') THEN 'warp_instructions' END,
+            CASE WHEN warp_instructions IS NULL OR list_contains(substitutes, 'full_warps')
+                THEN 'warp_instructions' END,
             CASE WHEN requested_transactions IS NULL THEN 'l1_global_transactions' END,
             CASE WHEN l1_global_transactions IS NULL AND requested_transactions >= 0 THEN 'tma_transactions' END,
             CASE WHEN l1_local_transactions IS NULL THEN 'l1_local_transactions' END,

@@ -118,7 +118,11 @@ signs AS (
             -- Profiling changes a kernel's time, but not tenfold. Very short kernels are mostly overhead in one clock.
             WHEN greatest(
                 duration_ns - 10 * coalesce(expected_ns, tree_ns),
-                coalesce(expected_ns, CASE WHEN coverage.complete THEN tree_ns END) - 10 * duration_ns
+                -- A kernel that waits for managed memory does so only outside ncu.
+                CASE WHEN run NOT IN (
+                    SELECT records.run FROM records INNER JOIN _facts.texts ON records.name_id = text_id
+                    WHERE text LIKE '%unified%'
+                ) THEN coalesce(expected_ns, CASE WHEN coverage.complete THEN tree_ns END) - 10 * duration_ns END
             ) > 2e4 * profiled_launches THEN 'times'
             WHEN profiled_launches > calltree_launches THEN 'counts'
         END AS sign
@@ -184,7 +188,8 @@ SELECT
 FROM profiled
 FULL JOIN timed USING (run, path, name_id)
 INNER JOIN coverage USING (run)
-LEFT JOIN (SELECT * FROM _derived.disagreements SEMI JOIN loading USING (run)) AS disagreements USING (run, path, name_id)
+LEFT JOIN (SELECT * FROM _derived.disagreements SEMI JOIN loading USING (run)) AS disagreements
+    USING (run, path, name_id)
 LEFT JOIN processes USING (run)
 LEFT JOIN ranks USING (run)
 ORDER BY run, timed.node_id, path, name_id;

@@ -75,7 +75,8 @@ WITH run_values AS (
     SELECT metric_values.*, loading.holds FROM _facts.metric_values INNER JOIN loading USING (file_id)
 )
 
-SELECT pairs.run, pairs.file_id, pairs.ordinal, other_file_id, other_ordinal, extra.metric_id, extra.value, extra.text_id
+SELECT pairs.run, pairs.file_id, pairs.ordinal, other_file_id, other_ordinal, extra.metric_id, extra.value,
+    extra.text_id
 FROM run_values AS extra
 INNER JOIN _derived.launch_pairs AS pairs ON extra.file_id = other_file_id AND extra.ordinal = other_ordinal
 ANTI JOIN run_values AS own

@@ -70,7 +70,8 @@ exact_fits AS (
     SELECT questions.*, offers.path, offers.tree_name_id, 'exact' AS match
     FROM questions
     INNER JOIN offers
-        ON questions.run = offers.run AND questions.name_id = offers.name_id AND questions.nvtx_path = _derived.plain(offers.path)
+        ON questions.run = offers.run AND questions.name_id = offers.name_id
+            AND questions.nvtx_path = _derived.plain(offers.path)
 ),
 
 -- One tool saw more ranges, or the launch has none and the timeline took them from the main thread.

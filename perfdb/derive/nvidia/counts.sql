@@ -19,7 +19,8 @@ SELECT
         shared_all - counted_shared - coalesce(shared_atom, 0)
     END), 0) AS operand_wavefronts,
     -- Without their own counter, asynchronous copies show as requests that no load instruction made.
-    coalesce(async_copies, CASE WHEN requests_ld > 1.05 * global_loads THEN requests_ld - global_loads ELSE 0 END) AS copies,
+    coalesce(async_copies, CASE WHEN requests_ld > 1.05 * global_loads THEN requests_ld - global_loads ELSE 0 END)
+        AS copies,
     l2_read + l2_write + 2 * (l2_atom + l2_red) AS counted_l2,
     coalesce(dram_read + dram_write, dram_sectors, dram_bytes / 32, (dram_bytes_read + dram_bytes_write) / 32)
         AS counted_dram,
@@ -44,7 +45,8 @@ SELECT
         * coalesce(coalesce(dram_peak, dram_bytes_per_cycle) * dram_hz, nominal_dram_bytes_per_s)
     ) AS dram_count,
     -- Shared memory was filled, and L2 served far more than L1 asked for: by TMA, which was not counted.
-    coalesce(capability >= 9 AND tma_ld IS NULL AND counted_shared > 0 AND l2_count > 1e5 + 10 * (counted_global + counted_local + other_sectors), FALSE)
+    coalesce(capability >= 9 AND tma_ld IS NULL AND counted_shared > 0
+        AND l2_count > 1e5 + 10 * (counted_global + counted_local + other_sectors), FALSE)
         AS hides_tma,
     global_st * used_bytes_st / 32 + CASE
         WHEN copies = 0 THEN global_ld * used_bytes_ld / 32
@@ -52,10 +54,12 @@ SELECT
             THEN ((global_ld - async_sectors) * used_bytes_ld + async_sectors * used_bytes_async) / 32
         WHEN source_global IS NULL THEN least(global_ld, 16 * requests_ld)  -- a lane moves 16 bytes at most
     END AS ideal_by_width,
-    coalesce(ideal_by_width, coalesce(counted_global, source_global) * _derived.ratio(source_global_ideal, source_global))
+    coalesce(ideal_by_width,
+        coalesce(counted_global, source_global) * _derived.ratio(source_global_ideal, source_global))
         AS ideal_global,
     -- A strided asynchronous copy has conflicts too, but they are not its cause.
-    conflicts_ld + conflicts_st + CASE WHEN counted_global < 1.2 * ideal_global THEN coalesce(conflicts_async, 0) ELSE 0 END
+    conflicts_ld + conflicts_st + CASE WHEN counted_global < 1.2 * ideal_global THEN coalesce(conflicts_async, 0)
+        ELSE 0 END
         AS conflicts,
     coalesce(l1_bytes, l2_bytes, counted_global + l2_sectors) IS NULL
     AND coalesce(l1_returns_per_s, l2_returns_per_s) IS NOT NULL AS uses_returns,
@@ -75,7 +79,8 @@ SELECT
     CASE WHEN NOT hides_tma THEN coalesce(counted_global, source_global) + tma END AS l1_global_transactions,
     coalesce(counted_local, source_local) AS l1_local_transactions,
     4 * coalesce(counted_shared + operand_wavefronts, source_shared) AS l1_shared_transactions,
-    CASE WHEN l1_local_transactions IS NOT NULL THEN other_sectors + 4 * coalesce(shared_atom, 0) END AS l1_other_transactions,
+    CASE WHEN l1_local_transactions IS NOT NULL
+        THEN other_sectors + 4 * coalesce(shared_atom, 0) END AS l1_other_transactions,
     l1_global_transactions + l1_local_transactions + l1_shared_transactions + l1_other_transactions AS l1_transactions,
     l1_transactions - tma AS l1_piped_transactions,
     coalesce(counted_global, source_global) AS requested_transactions,
@@ -102,7 +107,8 @@ SELECT
             THEN coalesce(l1_bytes + 32 * tma, 32 * (l1_global_transactions + l1_local_transactions + other_sectors))
     END AS l1_bytes,
     CASE
-        WHEN uses_returns THEN coalesce(coalesce(32 * l2_returns_per_s, l2_returned_bytes_per_s) * time_ns / 1e9, 32 * l2_count)
+        WHEN uses_returns
+            THEN coalesce(coalesce(32 * l2_returns_per_s, l2_returned_bytes_per_s) * time_ns / 1e9, 32 * l2_count)
         ELSE coalesce(l2_bytes, 32 * l2_count)
     END AS l2_bytes,
     coalesce(dram_bytes, 32 * dram_count) AS dram_bytes,
@@ -147,7 +153,8 @@ WITH vector_work AS (
     SELECT launch_id, sm_hz, unnest(['fp64', 'fp32', 'fp16']) AS precision, unnest([
         coalesce(dadd + dmul + 2 * dfma, (dadd_per_cycle + dmul_per_cycle + 2 * dfma_per_cycle) * cycles),
         coalesce(fadd + fmul + 2 * ffma, (fadd_per_cycle + fmul_per_cycle + 2 * ffma_per_cycle) * cycles)
-        + 2 * coalesce(fadd2 + fmul2 + 2 * ffma2, (fadd2_per_cycle + fmul2_per_cycle + 2 * ffma2_per_cycle) * cycles, 0),
+        + 2 * coalesce(fadd2 + fmul2 + 2 * ffma2, (fadd2_per_cycle + fmul2_per_cycle + 2 * ffma2_per_cycle) * cycles,
+            0),
         CASE
             -- The compiler loads constants with HFMA2. A few of those, with no other half arithmetic, are not work.
             WHEN half_adds = 0 AND half_fmas <= greatest(2.02 * grid_size * block_size, 0.02 * 32 * full_warps) THEN 0
@@ -198,11 +205,12 @@ INNER JOIN counted USING (file_id, ordinal)
 WHERE value > 0;
 
 INSERT INTO _derived.launch_weights
-UNPIVOT (
+WITH weights AS (
     SELECT
         run, launch_id, sm_cycles AS elapsed, sm_active_cycles AS sm, smsp_active_cycles AS smsp,
         l1_active_cycles AS l1tex, l2_active_cycles AS lts, issues, global_ld, global_st,
         coalesce(l1_sectors, counted_global + counted_local) AS l1_sectors, l2_count AS l2_sectors
     FROM counted
 )
-ON * EXCLUDE (run, launch_id);
+
+SELECT * FROM weights UNPIVOT (value FOR name IN (COLUMNS(* EXCLUDE (run, launch_id))));

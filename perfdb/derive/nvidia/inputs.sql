@@ -185,7 +185,8 @@ SELECT
     needed_by
 FROM inputs;
 
--- The names of tensor counters and of stalls differ by chip, so ncu is given patterns. `_realtime` twins count the same.
+-- The names of tensor counters and of stalls differ by chip, so ncu is given patterns. `_realtime` twins count the
+-- same.
 CREATE MACRO _derived.tensor_metrics() AS
 'regex:^sm__ops_path_tensor_(src_[a-z0-9_]*[0-9]|\w*_sparsity_o(n|ff)|op_\w*[0-9])\.sum(\.peak_sustained)?$';
 

@@ -11,8 +11,9 @@ INNER JOIN loading USING (file_id)
 INNER JOIN _facts.paths USING (file_id, path_id)
 INNER JOIN matches
     ON loading.run = matches.run AND offered.name_id = matches.report_name_id
-    AND (matches.path_id = offered.path_id OR matches.nvtx_path = _derived.plain(paths.path))
-QUALIFY offered.file_id = min(offered.file_id) OVER (PARTITION BY loading.run, coalesce(loading.rank, 0), matches.path, kernel_id);
+    AND (offered.path_id = matches.path_id OR matches.nvtx_path = _derived.plain(paths.path))
+QUALIFY offered.file_id = min(offered.file_id)
+    OVER (PARTITION BY loading.run, coalesce(loading.rank, 0), matches.path, kernel_id);
 
 -- One row per kernel and path: the launches that its lines add up.
 CREATE TABLE _derived.line_launches AS
@@ -23,7 +24,8 @@ CREATE TEMP TABLE sites AS
 WITH frames AS (
     SELECT DISTINCT *, NOT regexp_matches(
         replace(file, '\', '/'),
-        '^/usr/(include|lib)/|/targets/[^/]+/include/|(?i:cuda)[^/]*/(v[\d.]+/)?(bin/\.\./)?include/|/(site|dist)-packages/(triton|numba\w*|torch|cupy\w*|nvidia)/'
+        '^/usr/(include|lib)/|/targets/[^/]+/include/|(?i:cuda)[^/]*/(v[\d.]+/)?(bin/\.\./)?include/'
+        || '|/(site|dist)-packages/(triton|numba\w*|torch|cupy\w*|nvidia)/'
         || '|/include/(c\+\+|cub|thrust|cuda|cute|cutlass|crt|RAJA|Kokkos\w*)/|/hpc_sdk/'
     ) AND line > 0 AS is_own
     FROM _facts.source_sites
@@ -79,7 +81,8 @@ instructions AS (
 stalls AS (
     SELECT run, path, kernel_id, file, line, arg_max(reason, (samples, reason)) AS stall
     FROM (
-        SELECT run, path, kernel_id, file, line, regexp_extract(metric, 'stalled_(.*)', 1) AS reason, sum(value) AS samples
+        SELECT run, path, kernel_id, file, line, regexp_extract(metric, 'stalled_(.*)', 1) AS reason,
+            sum(value) AS samples
         FROM valued
         LEFT JOIN sites USING (file_id, site_id)
         WHERE reason != ''
@@ -105,7 +108,8 @@ SELECT
     coalesce(COLUMNS('_(instructions|sectors|wavefronts)$'), 0 * max(issued_instructions) OVER whole),
     coalesce(COLUMNS('_samples$'), 0 * max(stall_samples) OVER whole)
 FROM lines
-LEFT JOIN (SELECT DISTINCT ON (file_id, file, line) * FROM _facts.source_texts SEMI JOIN loading USING (file_id)) AS texts
+LEFT JOIN (SELECT DISTINCT ON (file_id, file, line) * FROM _facts.source_texts SEMI JOIN loading USING (file_id))
+    AS texts
     USING (file_id, file, line)
 LEFT JOIN stalls
     ON (lines.run = stalls.run AND lines.path = stalls.path AND lines.kernel_id = stalls.kernel_id)

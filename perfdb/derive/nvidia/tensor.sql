@@ -45,7 +45,8 @@ related AS (
 SELECT
     paths.*,
     -- A list of types shares one instruction: Turing has only FP16 of its three, and the others run as FP8.
-    'tensor_' || CASE WHEN source ^@ 'fp16_' THEN 'fp16' WHEN source ^@ 'fp4_fp6' THEN 'fp8' ELSE source END AS precision,
+    'tensor_' || CASE WHEN source ^@ 'fp16_' THEN 'fp16' WHEN source ^@ 'fp4_fp6' THEN 'fp8'
+        ELSE source END AS precision,
     has_parent IS NOT TRUE AS is_outermost,
     has_child IS NOT TRUE AS is_innermost,
     -- Since Ampere a parent's peak is its sparse child's, which only a rate above the dense peak can have used.
@@ -68,7 +69,8 @@ WITH families AS (
         any_value(capability) AS capability,
         any_value(cycles * tensor_pct / 100) AS busy_cycles,
         sum(flops) FILTER (is_outermost) AS operations,
-        operations * _derived.ratio(sum(flops / peak) FILTER (is_innermost), sum(flops) FILTER (is_innermost)) AS least_cycles,
+        operations * _derived.ratio(sum(flops / peak) FILTER (is_innermost), sum(flops) FILTER (is_innermost))
+            AS least_cycles,
         bool_or(instruction IN ('hmma', 'imma') AND flops > 0) AS is_warp_level
     FROM tensor_paths
     WHERE flops IS NOT NULL

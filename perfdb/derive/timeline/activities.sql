@@ -69,7 +69,8 @@ totals AS (
 
     UNION ALL BY NAME
 
-    SELECT file_id, process_id, stretches.own_id AS path_id, min(since_ns) AS position, sum(until_ns - since_ns) / 1e9 AS cpu_s
+    SELECT file_id, process_id, stretches.own_id AS path_id, min(since_ns) AS position,
+        sum(until_ns - since_ns) / 1e9 AS cpu_s
     FROM stretches
     INNER JOIN threads ON stretches.thread = threads.thread
     ASOF LEFT JOIN (SELECT thread, since_ns AS main_since_ns, is_open AS main_is_open FROM stretches) AS main

@@ -43,7 +43,8 @@ WITH reaches AS (
 ),
 
 gains AS (
-    SELECT *, until_ns - greatest(start_ns, lag(until_ns) OVER (PARTITION BY key ORDER BY start_ns)) AS gain_ns FROM reaches
+    SELECT *, until_ns - greatest(start_ns, lag(until_ns) OVER (PARTITION BY key ORDER BY start_ns)) AS gain_ns
+        FROM reaches
 ),
 
 running AS MATERIALIZED (
@@ -88,11 +89,13 @@ WITH named AS (
 chosen AS (
     SELECT file_id, process_id, series
     FROM named
-    INNER JOIN (SELECT file_id, process_id, max(end_ns) - min(start_ns) AS span_ns FROM events GROUP BY ALL) AS spans USING (file_id, process_id)
+    INNER JOIN (SELECT file_id, process_id, max(end_ns) - min(start_ns) AS span_ns FROM events GROUP BY ALL) AS spans
+        USING (file_id, process_id)
     WHERE series IS NOT NULL
     GROUP BY file_id, process_id, series, span_ns
     HAVING len(series) = 0 OR (count(*) > 1 AND max(end_ns) - min(start_ns) >= span_ns / 2)
-    QUALIFY row_number() OVER (PARTITION BY file_id, process_id ORDER BY len(series) > 0, sum(end_ns - start_ns) DESC, series ASC) = 1
+    QUALIFY row_number() OVER (PARTITION BY file_id, process_id ORDER BY len(series) > 0, sum(end_ns - start_ns) DESC,
+        series ASC) = 1
 )
 
 SELECT
@@ -132,7 +135,8 @@ extended AS (
     SELECT
         run, file_id, path_id, ranges.process, thread,
         -- Before its first event, the GPU may be busy with work from before the trace.
-        CASE WHEN api_start_ns >= ranges.start_ns AND first_ns > ranges.end_ns THEN first_ns ELSE ranges.start_ns END AS start_ns,
+        CASE WHEN api_start_ns >= ranges.start_ns AND first_ns > ranges.end_ns THEN first_ns
+            ELSE ranges.start_ns END AS start_ns,
         CASE WHEN api_start_ns >= start_ns THEN greatest(end_ns, reach_ns) ELSE end_ns END AS end_ns
     FROM (
         SELECT *, hash(file_id, process_id) AS process FROM _derived.placed_ranges SEMI JOIN loading USING (file_id)

@@ -13,7 +13,8 @@ ASOF LEFT JOIN (SELECT lane, start_ns, is_awaited FROM gaps WHERE is_late) AS ga
     ON charged.lane = gaps.lane AND charged.end_ns <= gaps.start_ns;
 
 CREATE TEMP TABLE lanes AS
-SELECT run, lane, any_value(rank) AS rank, max(end_ns) - min(start_ns) AS span_ns, count(*) OVER (PARTITION BY run) AS lanes
+SELECT run, lane, any_value(rank) AS rank, max(end_ns) - min(start_ns) AS span_ns,
+    count(*) OVER (PARTITION BY run) AS lanes
 FROM events
 GROUP BY run, lane;
 
@@ -31,7 +32,8 @@ GROUP BY run, path, name_id;
 
 -- Ranges that differ only in their number count as one, or else nothing in them would be seen to repeat.
 CREATE TEMP TABLE cause_paths AS
-SELECT run, file_id, path_id, if(count(DISTINCT path) OVER (PARTITION BY run, fold_numbers(path)) > 2, fold_numbers(path), path) AS path
+SELECT run, file_id, path_id,
+    if(count(DISTINCT path) OVER (PARTITION BY run, fold_numbers(path)) > 2, fold_numbers(path), path) AS path
 FROM _derived.timeline_paths
 SEMI JOIN loading USING (file_id);
 
@@ -67,7 +69,8 @@ copies AS (
 links AS (
     SELECT run, coalesce(pinned_rate, CASE WHEN major >= 9 THEN 50 WHEN major = 8 THEN 24 ELSE 12 END) AS rate
     FROM (
-        SELECT run, max(bytes / duration_ns) FILTER ('pinned' IN (source_memory, target_memory) AND bytes >= 4e6) AS pinned_rate
+        SELECT run, max(bytes / duration_ns) FILTER ('pinned' IN (source_memory, target_memory) AND bytes >= 4e6)
+            AS pinned_rate
         FROM copies
         GROUP BY run
     ) AS seen
@@ -80,7 +83,8 @@ links AS (
 
 computing AS (
     SELECT lane, unnest(_derived.prefixes(path)) AS path, compute_ns
-    FROM (SELECT lane, file_id, path_id, sum(exposed_ns) AS compute_ns FROM weighed WHERE category = 'compute' GROUP BY ALL) AS own
+    FROM (SELECT lane, file_id, path_id, sum(exposed_ns) AS compute_ns FROM weighed WHERE category = 'compute'
+        GROUP BY ALL) AS own
     INNER JOIN cause_paths USING (file_id, path_id)
 ),
 
@@ -107,7 +111,8 @@ chained AS (
     SELECT *, count(*) FILTER (NOT is_simple) OVER (PARTITION BY lane ORDER BY start_ns, event) AS chain
     FROM (
         SELECT run, lane, file_id, path_id, event, start_ns, exposed_ns, is_critical, name_id IN (
-            SELECT kernel_names.name_id FROM _facts.kernel_names WHERE regexp_matches(signature, 'at::native.*elementwise_kernel')
+            SELECT kernel_names.name_id FROM _facts.kernel_names
+                WHERE regexp_matches(signature, 'at::native.*elementwise_kernel')
         ) AS is_simple
         FROM weighed
     ) AS marked
@@ -123,7 +128,8 @@ by_place AS (
     WHERE finding NOT IN ('queued', 'profiler', 'slow_call')
     GROUP BY run, lane, file_id, path_id, finding
     UNION ALL BY NAME
-    SELECT run, lane, file_id, path_id, 'exposed_communication' AS finding, sum(exposed_ns) AS saving_ns, saving_ns AS time_ns, count(*) AS times
+    SELECT run, lane, file_id, path_id, 'exposed_communication' AS finding, sum(exposed_ns) AS saving_ns,
+        saving_ns AS time_ns, count(*) AS times
     FROM weighed
     WHERE category = 'communication'
     GROUP BY ALL
@@ -141,9 +147,11 @@ by_place AS (
     GROUP BY run, lane, file_id, path_id, is_pageable
     UNION ALL BY NAME
     -- One kernel in place of several moves about as much as the longest of them did.
-    SELECT run, lane, file_id, path_id, 'fusable_kernels' AS finding, chain_ns - longest_ns AS saving_ns, chain_ns AS time_ns, times
+    SELECT run, lane, file_id, path_id, 'fusable_kernels' AS finding, chain_ns - longest_ns AS saving_ns,
+        chain_ns AS time_ns, times
     FROM (
-        SELECT run, lane, file_id, path_id, sum(exposed_ns) AS chain_ns, max(exposed_ns) AS longest_ns, count(*) AS times
+        SELECT run, lane, file_id, path_id, sum(exposed_ns) AS chain_ns, max(exposed_ns) AS longest_ns,
+            count(*) AS times
         FROM chained
         WHERE is_simple AND is_critical AND exposed_ns >= 4000
         GROUP BY run, lane, file_id, path_id, chain
@@ -160,9 +168,11 @@ GROUP BY run, lane, path, finding
 UNION ALL
 -- The two directions and the kernels can all run at once.
 SELECT
-    run, lane, path, 'serial_copy', sum(copy_ns) + compute_ns - greatest(max(copy_ns), compute_ns), sum(copy_ns), sum(copies)::BIGINT,
+    run, lane, path, 'serial_copy', sum(copy_ns) + compute_ns - greatest(max(copy_ns), compute_ns), sum(copy_ns),
+    sum(copies)::BIGINT,
     _derived.duration_text(compute_ns)
-FROM (SELECT run, lane, path, compute_ns, operation, sum(copy_ns) AS copy_ns, sum(copies) AS copies FROM unhidden GROUP BY ALL) AS directions
+FROM (SELECT run, lane, path, compute_ns, operation, sum(copy_ns) AS copy_ns, sum(copies) AS copies FROM unhidden
+    GROUP BY ALL) AS directions
 GROUP BY run, lane, path, compute_ns;
 
 -- One row per run that has a rank for which the others wait, with the region where it loses most against them.
@@ -182,7 +192,8 @@ WITH waiting AS (
 ),
 
 last AS (
-    SELECT run, arg_min(rank, wait_ns) AS late_rank, count(*) AS ranks, list_sort(list(wait_ns))[2] - min(wait_ns) AS wait_ns
+    SELECT run, arg_min(rank, wait_ns) AS late_rank, count(*) AS ranks,
+        list_sort(list(wait_ns))[2] - min(wait_ns) AS wait_ns
     FROM waiting
     GROUP BY run
 ),
@@ -231,7 +242,8 @@ WITH spans AS (
 unwaiting AS (
     SELECT run, arg_min(lane, coalesce(total_ns, 0)) AS lane
     FROM lanes
-    LEFT JOIN (SELECT lane, sum(saving_ns) AS total_ns FROM claims WHERE finding = 'exposed_communication' GROUP BY lane) AS totals USING (lane)
+    LEFT JOIN (SELECT lane, sum(saving_ns) AS total_ns FROM claims WHERE finding = 'exposed_communication'
+        GROUP BY lane) AS totals USING (lane)
     GROUP BY run
 ),
 
@@ -240,7 +252,8 @@ typical AS (
     FROM claims
     INNER JOIN spans USING (run)
     WHERE finding != 'exposed_communication' OR lane IN (SELECT unwaiting.lane FROM unwaiting)
-    QUALIFY row_number() OVER (PARTITION BY run, path, finding ORDER BY saving_ns DESC) = if(finding = 'exposed_communication', 1, lanes // 2 + 1)
+    QUALIFY row_number() OVER (PARTITION BY run, path, finding
+        ORDER BY saving_ns DESC) = if(finding = 'exposed_communication', 1, lanes // 2 + 1)
 ),
 
 worded AS (
@@ -250,7 +263,8 @@ worded AS (
             'Launch less often: batch or fuse the kernels, or replay them as a CUDA graph.'
         ]
         WHEN 'blocking_sync' THEN [
-            format('the GPU waits {} after the host stopped {:,} times in {}', took, times, coalesce(about, 'a blocking call')),
+            format('the GPU waits {} after the host stopped {:,} times in {}', took, times,
+                coalesce(about, 'a blocking call')),
             'Keep the result on the GPU, or read it less often or a step later, so that the host stays ahead.'
         ]
         WHEN 'allocation' THEN [
@@ -285,17 +299,21 @@ worded AS (
     FROM typical
 )
 
-SELECT run, path, finding, NULL::INTEGER AS late_rank, saving_ns::DOUBLE AS saving_ns, time_ns::DOUBLE AS time_ns, words[1] AS evidence, words[2] AS advice
+SELECT run, path, finding, NULL::INTEGER AS late_rank, saving_ns::DOUBLE AS saving_ns, time_ns::DOUBLE AS time_ns,
+    words[1] AS evidence, words[2] AS advice
 FROM worded
 INNER JOIN spans USING (run)
 -- What happens once or twice outside of steps is set-up, unless it is much of the run.
-WHERE saving_ns >= span_ns * if(times >= 3 OR is_all_steps OR finding = 'exposed_communication', 0.01, 0.25) AND saving_ns >= 20000
+WHERE saving_ns >= span_ns * if(times >= 3 OR is_all_steps OR finding = 'exposed_communication', 0.01, 0.25)
+    AND saving_ns >= 20000
 UNION ALL
 SELECT
     run, path, 'straggler', late_rank, saving_ns, own_ns,
     format(
-        'rank {} is last at the collectives, and every other rank waits {} or more for it; its {} time here is {} against {}',
-        late_rank, _derived.duration_text(wait_ns), side, _derived.duration_text(own_ns), _derived.duration_text(usual_ns)
+        'rank {} is last at the collectives, and every other rank waits {} or more for it; '
+        || 'its {} time here is {} against {}',
+        late_rank, _derived.duration_text(wait_ns), side, _derived.duration_text(own_ns),
+        _derived.duration_text(usual_ns)
     ),
     'Even out that region''s work among the ranks, or check that rank''s node and input.'
 FROM stragglers

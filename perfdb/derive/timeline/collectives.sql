@@ -20,7 +20,8 @@ WITH seen AS (
         coalesce(operation, nullif(regexp_extract(signature, '(?i)kernel_([a-z]+)', 1), ''), labels[1]) AS name,
         elements * _derived.element_bytes(element_type) AS bytes
     FROM _derived.placed_activities
-    SEMI JOIN (SELECT DISTINCT file_id, name_id FROM events WHERE category = 'communication') AS kernels USING (file_id, name_id)
+    SEMI JOIN (SELECT DISTINCT file_id, name_id FROM events WHERE category = 'communication') AS kernels
+        USING (file_id, name_id)
     INNER JOIN _facts.kernel_names USING (name_id)
     LEFT JOIN (SELECT DISTINCT * FROM _facts.collectives) AS described USING (file_id, process_id, correlation)
     UNION ALL BY NAME
@@ -34,7 +35,8 @@ WITH seen AS (
     SELECT run, rank, file_id, coalesce(path_id, 0) AS path_id, start_ns, end_ns - start_ns AS duration_ns, name
     FROM _derived.placed_ranges
     SEMI JOIN loading USING (file_id)
-    WHERE name ^@ 'gloo:' OR (domain = 'MPI' AND regexp_matches(name, '^MPI_(All|Barrier|Bcast|Gather|Reduce|Scatter|Scan)'))
+    WHERE name ^@ 'gloo:'
+        OR (domain = 'MPI' AND regexp_matches(name, '^MPI_(All|Barrier|Bcast|Gather|Reduce|Scatter|Scan)'))
 ),
 
 numbered AS (
@@ -49,6 +51,7 @@ SELECT
     * EXCLUDE (of_rank),
     count(*) OVER one AS ranks,
     -- Where the ranks recorded different numbers of them, positions say nothing.
-    CASE WHEN ranks > 1 AND min(of_rank) OVER series = max(of_rank) OVER series THEN min(duration_ns) OVER one END AS transfer_ns
+    CASE WHEN ranks > 1 AND min(of_rank) OVER series = max(of_rank) OVER series
+        THEN min(duration_ns) OVER one END AS transfer_ns
 FROM numbered
 WINDOW series AS (PARTITION BY run, name, process_group), one AS (PARTITION BY run, name, process_group, position);

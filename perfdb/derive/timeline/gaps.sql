@@ -6,7 +6,9 @@
 CREATE TEMP TABLE waiting_calls AS
 WITH kinds AS (
     SELECT text_id AS name_id, CASE
-        WHEN regexp_matches(text, '^(cu|hip).*(Malloc|Free|Alloc|HostRegister|HostUnregister|MemCreate|MemMap|MemUnmap|MemRelease)') THEN 'allocation'
+        WHEN regexp_matches(text,
+            '^(cu|hip).*(Malloc|Free|Alloc|HostRegister|HostUnregister|MemCreate|MemMap|MemUnmap|MemRelease)')
+                THEN 'allocation'
         WHEN regexp_matches(text, '^(cu|hip).*Synchronize') THEN 'blocking_sync'
         WHEN regexp_matches(text, '^(cu|hip).*Memcpy') THEN if(text LIKE '%Async%', 'async_copy', 'blocking_sync')
         WHEN regexp_matches(text, '^MPI_(Init|Finalize)|^cu.*ProfilerSt') THEN 'profiler'
@@ -50,7 +52,8 @@ SELECT
     min(start_ns) AS start_ns,
     max(end_ns) AS end_ns,
     -- Without them the host would have been this far ahead, unless it is too slow to get ahead again.
-    least(sum(end_ns - start_ns), lead(sum(end_ns - start_ns)) OVER (PARTITION BY waiting_calls.process ORDER BY min(start_ns))) AS lead_ns,
+    least(sum(end_ns - start_ns),
+        lead(sum(end_ns - start_ns)) OVER (PARTITION BY waiting_calls.process ORDER BY min(start_ns))) AS lead_ns,
     arg_max(name_id, end_ns - start_ns) AS name_id,
     arg_max(path_id, end_ns - start_ns) AS path_id,
     arg_max(kind, end_ns - start_ns) AS kind
@@ -98,19 +101,22 @@ ASOF LEFT JOIN syncs ON found.process = syncs.process AND found.api_start_ns >= 
 -- One row per piece of a gap and cause. A long gap is cut wherever the host changed its region.
 CREATE TEMP TABLE idle_times AS
 WITH hosted AS (
-    SELECT gaps.event, lane, gaps.process, start_ns, end_ns, if(inferred OR path_id = 0, main_thread, thread) AS host, gaps.path_id, is_helper
+    SELECT gaps.event, lane, gaps.process, start_ns, end_ns, if(inferred OR path_id = 0, main_thread, thread) AS host,
+        gaps.path_id, is_helper
     FROM gaps
     INNER JOIN threads USING (thread)
     WHERE is_long
 ),
 
 cuts AS (
-    SELECT event, start_ns AS from_ns, if(is_helper AND stretches.own_id IS NULL, path_id, coalesce(own_id, 0)) AS path_id
+    SELECT event, start_ns AS from_ns,
+        if(is_helper AND stretches.own_id IS NULL, path_id, coalesce(own_id, 0)) AS path_id
     FROM hosted
     ASOF LEFT JOIN stretches ON host = stretches.thread AND start_ns >= since_ns
     UNION ALL
     SELECT event, since_ns, own_id
-    FROM (SELECT stretches.*, lane FROM stretches INNER JOIN (SELECT DISTINCT lane, host FROM hosted) AS hosts ON thread = host) AS changes
+    FROM (SELECT stretches.*, lane FROM stretches INNER JOIN (SELECT DISTINCT lane, host FROM hosted) AS hosts
+        ON thread = host) AS changes
     ASOF INNER JOIN hosted ON changes.lane = hosted.lane AND thread = host AND since_ns > start_ns
     WHERE since_ns < end_ns
 ),
@@ -122,7 +128,8 @@ pieces AS MATERIALIZED (
         coalesce(cuts.from_ns, gaps.start_ns) AS from_ns,
         coalesce(cuts.end_ns, gaps.end_ns) AS end_ns
     FROM gaps
-    LEFT JOIN (SELECT *, lead(from_ns) OVER (PARTITION BY event ORDER BY from_ns) AS end_ns FROM cuts) AS cuts USING (event)
+    LEFT JOIN (SELECT *, lead(from_ns) OVER (PARTITION BY event ORDER BY from_ns) AS end_ns FROM cuts) AS cuts
+        USING (event)
 ),
 
 asked AS (
@@ -156,7 +163,8 @@ divided AS (
         least(coalesce(allocation, 0), piece_ns - profiler_ns) AS allocation_ns,
         least(coalesce(communication, 0), piece_ns - profiler_ns - allocation_ns) AS communication_ns,
         piece_ns - profiler_ns - allocation_ns - communication_ns AS left_ns,
-        category = 'copy' AND coalesce('pageable' IN (source_memory, target_memory) AND bytes > 65536, FALSE) AS is_staged,
+        category = 'copy'
+            AND coalesce('pageable' IN (source_memory, target_memory) AND bytes > 65536, FALSE) AS is_staged,
         if(is_long OR is_staged, least(greatest(end_ns - greatest(from_ns, api_start_ns), 0), left_ns), 0) AS call_ns,
         least(coalesce(blocking_sync, 0), left_ns - call_ns) AS sync_ns
     FROM pieces
@@ -195,10 +203,12 @@ operating AS (
 )
 
 SELECT
-    gaps.run, gaps.rank, gaps.device, gaps.file_id, gaps.step, gaps.start_ns, gaps.duration_ns, main.cause, main.path_id,
+    gaps.run, gaps.rank, gaps.device, gaps.file_id, gaps.step, gaps.start_ns, gaps.duration_ns, main.cause,
+    main.path_id,
     CASE
         WHEN main.cause = 'blocking_sync' THEN sync_id
-        WHEN main.cause IN ('allocation', 'communication', 'profiler') THEN if(waiting.kind = main.cause, waiting.name_id, NULL)
+        WHEN main.cause IN ('allocation', 'communication', 'profiler')
+            THEN if(waiting.kind = main.cause, waiting.name_id, NULL)
         WHEN main.cause != 'host_work' THEN api_id
     END AS api_id,
     CASE WHEN operating.end_ns >= gaps.start_ns + duration_ns // 2 THEN operating.name_id END AS operator_id
@@ -210,7 +220,8 @@ ASOF LEFT JOIN operating ON gaps.thread = operating.thread AND gaps.start_ns + d
 
 -- One row per lane, place, step and category of the budget.
 CREATE TABLE _derived.budget AS
-SELECT run, rank, device, file_id, path_id, step, category, sum(exposed_ns)::BIGINT AS duration_ns, sum(hidden_ns)::BIGINT AS hidden_ns
+SELECT run, rank, device, file_id, path_id, step, category, sum(exposed_ns)::BIGINT AS duration_ns,
+    sum(hidden_ns)::BIGINT AS hidden_ns
 FROM (
     SELECT run, rank, device, file_id, path_id, step, category, exposed_ns, hidden_ns FROM charged
     UNION ALL

@@ -22,7 +22,8 @@ WITH sums AS (
         placed.run, placed.rank, file_id, path_id, operator_id, inputs_id,
         CASE WHEN api_start_ns < steps.end_ns THEN step END AS step,
         count(DISTINCT operator_call) AS calls, count(*) FILTER (activity != 'memory') AS launches,
-        bool_or(name_id IN (SELECT kernel_names.name_id FROM _facts.kernel_names WHERE regexp_matches(signature, 'tf32|tensorop|nvjet'))) AS on_tensor_cores,
+        bool_or(name_id IN (SELECT kernel_names.name_id FROM _facts.kernel_names
+            WHERE regexp_matches(signature, 'tf32|tensorop|nvjet'))) AS on_tensor_cores,
         _derived.total(placed.end_ns - placed.start_ns) AS gpu_ns
     FROM (FROM _derived.placed_activities SEMI JOIN loading USING (file_id) WHERE operator_id IS NOT NULL) AS placed
     ASOF LEFT JOIN (FROM _derived.steps SEMI JOIN loading USING (run)) AS steps
@@ -37,9 +38,11 @@ inputs AS (
         list_transform(constants, lambda constant: try_cast(constant AS DOUBLE[])) AS lists,
         list_filter(constants, lambda constant: constant IN ('True', 'False')) AS flags,
         CASE
-            WHEN regexp_full_match(name, 'aten::(b?mm|_scaled_mm|_int_mm|addmm|baddbmm|_addmm_activation)') THEN 'product'
+            WHEN regexp_full_match(name, 'aten::(b?mm|_scaled_mm|_int_mm|addmm|baddbmm|_addmm_activation)')
+                THEN 'product'
             WHEN regexp_full_match(name, 'aten::_(flash|cudnn|efficient)_attention_(forward|backward)') THEN 'attention'
-            WHEN name IN ('aten::cudnn_convolution', 'aten::miopen_convolution', 'aten::convolution_backward') THEN 'convolution'
+            WHEN name IN ('aten::cudnn_convolution', 'aten::miopen_convolution', 'aten::convolution_backward')
+                THEN 'convolution'
         END AS kind,
         -- Where the operands start: after a bias, or after the gradient.
         1 + regexp_matches(name, 'addmm|baddbmm|backward')::INTEGER AS first,
@@ -72,7 +75,8 @@ modelled AS (
             WHEN kind = 'attention' AND len(a) = 4 AND is_causal IS NOT NULL THEN if(first = 2, 2.5, 1) * if(
                 name LIKE '%cudnn%',
                 _derived.attention_flops(a, b, c, is_causal),
-                _derived.attention_flops(_derived.heads_first(a), _derived.heads_first(b), _derived.heads_first(c), is_causal)
+                _derived.attention_flops(_derived.heads_first(a), _derived.heads_first(b), _derived.heads_first(c),
+                    is_causal)
             )
             WHEN kind = 'convolution' AND first = 1 THEN 2 * outputs * list_product(b[2:])
             WHEN kind = 'convolution' AND constants[8] = 'False'

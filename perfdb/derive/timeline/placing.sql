@@ -21,7 +21,8 @@ FROM processes;
 
 -- One row per API call whose time was not lost.
 CREATE TEMP TABLE calls AS
-SELECT api_calls.* REPLACE (greatest(start_ns, end_ns) AS end_ns), hash(file_id, process_id) AS process, hash(file_id, process_id, thread_id) AS thread
+SELECT api_calls.* REPLACE (greatest(start_ns, end_ns) AS end_ns), hash(file_id, process_id) AS process,
+    hash(file_id, process_id, thread_id) AS thread
 FROM _facts.api_calls
 SEMI JOIN loading USING (file_id)
 WHERE start_ns > -1e17;
@@ -38,7 +39,8 @@ SELECT *, min(path_id) OVER (PARTITION BY file_id, path) AS region_id FROM (SELE
     file_id,
     path_id,
     CASE
-        WHEN max(len(plain_path)) OVER of_file > 0 OR NOT coalesce(full_path[1] ^@ 'ProfilerStep', FALSE) THEN plain_path
+        WHEN max(len(plain_path)) OVER of_file > 0 OR NOT coalesce(full_path[1] ^@ 'ProfilerStep', FALSE)
+            THEN plain_path
         WHEN count(DISTINCT full_path[1]) OVER of_file = 1 THEN [full_path[1]]
         ELSE ['ProfilerStep']
     END AS path,
@@ -74,7 +76,8 @@ WITH acting AS (
 ),
 
 operating AS (
-    SELECT file_id, process_id, thread_id, bool_or(regexp_matches(text, '^autograd::engine|Backward\d*$')) AS runs_backward
+    SELECT file_id, process_id, thread_id,
+        bool_or(regexp_matches(text, '^autograd::engine|Backward\d*$')) AS runs_backward
     FROM _facts.host_operators
     SEMI JOIN loading USING (file_id)
     INNER JOIN _facts.texts ON name_id = text_id
@@ -90,7 +93,8 @@ described AS (
         arg_min(thread, (thread_id != process_id, first_ns)) OVER (PARTITION BY process) AS main_thread
     FROM acting
     LEFT JOIN (
-        SELECT file_id, process_id, thread_id, bool_or(name LIKE '%pt_autograd%') AS is_autograd, count(name) = 0 AS is_nameless
+        SELECT file_id, process_id, thread_id, bool_or(name LIKE '%pt_autograd%') AS is_autograd,
+            count(name) = 0 AS is_nameless
         FROM _facts.threads
         SEMI JOIN loading USING (file_id)
         GROUP BY ALL
@@ -101,8 +105,10 @@ described AS (
 -- A trace without names or operators leaves one sign: the main thread calls nothing while this one is in a range.
 concurrent AS (
     SELECT stretches.thread
-    FROM (SELECT stretches.*, main_thread FROM stretches INNER JOIN described USING (thread) WHERE is_anonymous AND is_open) AS stretches
-    ASOF INNER JOIN (SELECT thread, start_ns FROM calls WHERE thread IN (SELECT main_thread FROM described WHERE is_anonymous)) AS calls
+    FROM (SELECT stretches.*, main_thread FROM stretches INNER JOIN described USING (thread) WHERE is_anonymous
+        AND is_open) AS stretches
+    ASOF INNER JOIN (SELECT thread, start_ns FROM calls
+        WHERE thread IN (SELECT main_thread FROM described WHERE is_anonymous)) AS calls
         ON stretches.main_thread = calls.thread AND stretches.since_ns <= calls.start_ns
     WHERE calls.start_ns < stretches.until_ns
 )
@@ -112,7 +118,8 @@ SELECT
     process,
     main_thread,
     thread != main_thread
-    AND coalesce(is_known_helper OR (is_anonymous AND thread NOT IN (SELECT concurrent.thread FROM concurrent)), FALSE) AS is_helper
+    AND coalesce(is_known_helper OR (is_anonymous AND thread NOT IN (SELECT concurrent.thread FROM concurrent)), FALSE)
+        AS is_helper
 FROM described;
 
 -- The id of a place: a thread's own stack, under the main thread's if that is given.
@@ -161,7 +168,8 @@ CREATE TABLE _derived.timeline_paths AS
 WITH used AS (
     SELECT file_id, outer_id, own_id FROM placed_calls WHERE outer_id != 0 AND own_id != 0
     UNION
-    SELECT file_id, outer_id, own_id FROM _derived.placed_ranges SEMI JOIN loading USING (file_id) WHERE outer_id != 0 AND own_id != 0
+    SELECT file_id, outer_id, own_id FROM _derived.placed_ranges SEMI JOIN loading USING (file_id) WHERE outer_id != 0
+        AND own_id != 0
 )
 
 SELECT run, file_id, path_id, path FROM stacks INNER JOIN loading USING (file_id) WHERE path_id = region_id

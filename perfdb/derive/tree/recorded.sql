@@ -35,5 +35,4 @@ SELECT
     run_paths.apis
 FROM _facts.tree_records
 INNER JOIN run_paths USING (file_id, path_id)
-LEFT JOIN restored USING (run)
-;
+LEFT JOIN restored USING (run);

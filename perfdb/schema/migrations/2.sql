@@ -65,6 +65,7 @@ WITH families AS (
     HAVING arg_max(is_named, run_number) AND newest != family
         AND family || '~1' NOT IN (SELECT taken.run FROM _facts.runs AS taken)
 )
+
 SELECT unnest([newest, family]) AS old_name, unnest([family, family || '~1']) AS new_name FROM families;
 
 UPDATE _facts.runs SET run = new_name FROM new_names WHERE run = old_name;

@@ -151,7 +151,8 @@ SELECT
     -- basis: `total`, or `per launch` where Nsight Compute's times are of a sample.
     CASE WHEN per_launch THEN 'per launch' ELSE 'total' END AS basis
 FROM paired
-WHERE measure IN ('gpu', 'cpu') OR CASE measure WHEN 'wall' THEN was.has_timeline = now.has_timeline ELSE was.runs * now.runs > 0 END;
+WHERE measure IN ('gpu', 'cpu') OR CASE measure WHEN 'wall' THEN was.has_timeline = now.has_timeline
+    ELSE was.runs * now.runs > 0 END;
 
 -- One row per total of two sides, and per region with all that lies inside it. The arguments are as in `compare`.
 -- Other columns: _derived.total_changes

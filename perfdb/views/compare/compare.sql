@@ -111,7 +111,8 @@ judged AS (
             ELSE _derived.change(
                 sum(was.time_ns),
                 sum(now.time_ns),
-                abs(coalesce(sum(change_ns) FILTER (change IN ('slower', 'faster', 'same') AND abs(change_ns) <= noise_ns), 0))
+                abs(coalesce(sum(change_ns) FILTER (change IN ('slower', 'faster', 'same')
+                    AND abs(change_ns) <= noise_ns), 0))
                 + 1000 * floor_us * bool_or(change IN ('added', 'missing'))::INTEGER,
                 threshold_pct
             )
@@ -142,7 +143,8 @@ SELECT
         ELSE 'same'
     END AS change,
     -- a_region: Where it is in A, if that is another region or several.
-    CASE WHEN was.paths != [paired.path] THEN _derived.some_of(list_transform(was.paths, lambda p: _derived.place_of(p))) END
+    CASE WHEN was.paths != [paired.path]
+        THEN _derived.some_of(list_transform(was.paths, lambda p: _derived.place_of(p))) END
         AS a_region,
     -- a_time_s: The time in A.
     was.time_ns / 1e9 AS a_time_s,

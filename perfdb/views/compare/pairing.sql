@@ -87,11 +87,13 @@ candidates AS (
 renamed AS (
     SELECT old_path AS recorded_path, new_path
     FROM candidates
-    QUALIFY row_number() OVER (PARTITION BY old_path ORDER BY clue) = 1 AND clue = min(clue) OVER (PARTITION BY new_path)
+    QUALIFY row_number() OVER (PARTITION BY old_path ORDER BY clue) = 1
+        AND clue = min(clue) OVER (PARTITION BY new_path)
 ),
 
 placed AS MATERIALIZED (
-    SELECT spelled.*, coalesce(renamed.new_path, recorded_path) AS own_path FROM spelled LEFT JOIN renamed USING (recorded_path)
+    SELECT spelled.*, coalesce(renamed.new_path, recorded_path) AS own_path FROM spelled LEFT JOIN renamed
+        USING (recorded_path)
 ),
 
 -- The places where a kernel runs more often on one side than on the other.

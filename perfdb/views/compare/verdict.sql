@@ -3,7 +3,8 @@
 
 -- One row per reason for which B fails the gate, or one row without a reason. The arguments are as in `compare`;
 -- the reasons listed in `accept` are shown but do not fail it.
-CREATE MACRO compare_verdict(a, b, clock := NULL, threshold_pct := 5, floor_us := 1, scope := NULL, accept := []) AS TABLE
+CREATE MACRO compare_verdict(a, b, clock := NULL, threshold_pct := 5, floor_us := 1, scope := NULL, accept := [])
+    AS TABLE
 WITH work AS MATERIALIZED (FROM _derived.aligned_work(a, b, clock, scope)),
 
 sides AS MATERIALIZED (FROM _derived.sides(a, b, clock)),
@@ -58,7 +59,8 @@ balances AS MATERIALIZED (
 
 -- New work beside a gap may be its fusion, unless it is far too little.
 growth AS (
-    SELECT unnest(_derived.prefixes(unpaired.path)) AS path, greatest(added_ns - missing_ns, 0) AS grown_ns FROM unpaired
+    SELECT unnest(_derived.prefixes(unpaired.path)) AS path, greatest(added_ns - missing_ns, 0) AS grown_ns
+        FROM unpaired
 ),
 
 gaps AS (
@@ -106,7 +108,8 @@ reasons AS (
     WHERE
         _derived.change(was.time_ns * coalesce(part_run, 1), now.time_ns, noise_ns, threshold_pct) = 'slower'
         -- Copies and host code share the bus and the cores with others, and collectives wait for other ranks.
-        AND ((kind = 'kernel' AND NOT regexp_matches(kernel, '(?i)^[nr]ccl')) OR change_s > whole_ns * threshold_pct / 100 / 1e9)
+        AND ((kind = 'kernel' AND NOT regexp_matches(kernel, '(?i)^[nr]ccl'))
+            OR change_s > whole_ns * threshold_pct / 100 / 1e9)
     UNION ALL BY NAME
     SELECT
         'slower_region' AS reason,
@@ -122,7 +125,8 @@ reasons AS (
     SELECT
         'vanished' AS reason,
         path,
-        format('nothing in B stands for {} in {}', _derived.duration_text(missing), _derived.some_of(emptied)) AS message,
+        format('nothing in B stands for {} in {}', _derived.duration_text(missing), _derived.some_of(emptied))
+            AS message,
         -missing / 1e9 AS change_s
     FROM gaps
     QUALIFY (regions_ns > 0 AND sum(regions_ns) OVER () > 0.05 * whole_ns)
@@ -134,13 +138,15 @@ reasons AS (
     UNION ALL BY NAME
     SELECT
         'other_ranks' AS reason,
-        format('A has {} ranks, B {}', array_to_string(was.counts, ' or '), array_to_string(now.counts, ' or ')) AS message
+        format('A has {} ranks, B {}', array_to_string(was.counts, ' or '), array_to_string(now.counts, ' or '))
+            AS message
     FROM ranks AS was, ranks AS now
     WHERE was.side = 'a' AND now.side = 'b' AND (was.counts != now.counts OR len(was.counts) > 1)
     UNION ALL BY NAME
     SELECT
         'untimed' AS reason,
-        'not wholly timed on both sides: ' || _derived.some_of(list_sort(list(DISTINCT _derived.place_of(path)))) AS message
+        'not wholly timed on both sides: '
+            || _derived.some_of(list_sort(list(DISTINCT _derived.place_of(path)))) AS message
     FROM changes
     WHERE (was IS NOT NULL AND was.time_ns IS NULL) != (now IS NOT NULL AND now.time_ns IS NULL)
     HAVING count(*) > 0
@@ -160,8 +166,9 @@ reasons AS (
 
 SELECT
     -- verdict: `pass` or `fail`, the same in every row.
-    CASE WHEN bool_or(reason IS NOT NULL AND NOT list_contains(accept::VARCHAR[], reason)) OVER () THEN 'fail' ELSE 'pass' END AS verdict,
-    -- reason: `slower_total`, `slower_kernel`, `slower_region`, `vanished`, `incomplete`, `other_ranks`, `untimed` or `unrelated`.
+    CASE WHEN bool_or(reason IS NOT NULL AND NOT list_contains(accept::VARCHAR[], reason)) OVER () THEN 'fail'
+        ELSE 'pass' END AS verdict,
+    -- reason: `slower_total`, `slower_kernel`, `slower_region`, or one that `compare --accept` takes.
     reason,
     -- accepted: True if `accept` lists it.
     list_contains(accept::VARCHAR[], reason) AS accepted,

@@ -58,7 +58,8 @@ causes AS (
         OR max(share) FILTER (seen.is_next IS NOT TRUE) OVER (PARTITION BY run, path, signature)
         >= greatest(0.5, 1 - if(finding = 'divergence', compute_pct, memory_pct) / 30)
     UNION ALL BY NAME
-    SELECT signals.*, custom.finding, custom.evidence, custom.advice, try_cast(custom.share AS DOUBLE) AS share, FALSE AS is_next, TRUE AS is_custom
+    SELECT signals.*, custom.finding, custom.evidence, custom.advice, try_cast(custom.share AS DOUBLE) AS share,
+        FALSE AS is_next, TRUE AS is_custom
     FROM signals
     INNER JOIN custom_findings AS custom USING (run, path, signature)
 ),
@@ -77,7 +78,8 @@ valued AS (
     SELECT
         * EXCLUDE (evidence, advice),
         at_roof AND cause_share IS NULL AS is_done,
-        CASE WHEN is_done THEN 'done, at its roof: ' WHEN is_next THEN 'next: ' ELSE '' END || weighed.evidence AS evidence,
+        CASE WHEN is_done THEN 'done, at its roof: ' WHEN is_next THEN 'next: ' ELSE '' END
+            || weighed.evidence AS evidence,
         CASE
             WHEN is_done THEN NULL
             WHEN library IS NULL OR is_custom OR finding = 'undetermined' THEN weighed.advice
@@ -90,7 +92,8 @@ valued AS (
         END * coalesce(critical.share_of_run, 1) AS saving_ns
     FROM weighed
     LEFT JOIN (
-        SELECT run, _derived.folded(critical_kernels.path) AS path, signature, weighted_avg(critical_share, time_ns) AS share_of_run
+        SELECT run, _derived.folded(critical_kernels.path) AS path, signature,
+            weighted_avg(critical_share, time_ns) AS share_of_run
         FROM _derived.critical_kernels
         INNER JOIN _facts.kernel_names USING (name_id)
         GROUP BY ALL
@@ -170,7 +173,8 @@ WHERE run NOT IN (SELECT budget.run FROM _derived.budget)
 GROUP BY run
 HAVING sum(gpu_time_s) FILTER (kind != 'kernel') > sum(gpu_time_s) / 2
 UNION ALL
-SELECT run, 'lines', 'the kernels have no line tables; to see source lines, compile with -lineinfo (Numba: lineinfo=True)'
+SELECT run, 'lines',
+    'the kernels have no line tables; to see source lines, compile with -lineinfo (Numba: lineinfo=True)'
 FROM _derived.line_counts
 GROUP BY run
 HAVING count(line) = 0
@@ -178,7 +182,8 @@ UNION ALL
 SELECT run, 'counters', format(
     'kernels without counters take {:.0f}% of the wall clock; to look inside the {} that take most: '
     || 'perfdb profile --ncu-args "--kernel-name regex:''{}''" -- YOUR PROGRAM',
-    100 * sum(share), count(*) FILTER (place <= 5 AND share >= 0.02), string_agg(name, '|' ORDER BY place) FILTER (place <= 5 AND share >= 0.02)
+    100 * sum(share), count(*) FILTER (place <= 5 AND share >= 0.02),
+    string_agg(name, '|' ORDER BY place) FILTER (place <= 5 AND share >= 0.02)
 )
 FROM (
     SELECT

@@ -18,7 +18,8 @@ WITH counts AS (
     SELECT model.*, devices.sm_count, devices.warp_size, stalls.* EXCLUDE (run, path, name_id),
         100 / nullif(model.duration_ns, 0) AS to_pct
     FROM _derived.instruction_model('_derived.kernel_sums', _derived.kernel_columns() || [
-        'name_id', 'requested_transactions', 'older_tensor_ns', 'dram_bytes', 'active_instructions', 'shared_wavefronts',
+        'name_id', 'requested_transactions', 'older_tensor_ns', 'dram_bytes', 'active_instructions',
+        'shared_wavefronts',
         'global_requests',
         'ideal_global_transactions', 'excess_wavefronts', 'atomic_transactions', 'flops',
         'l1_busy_ns', 'l2_busy_ns', 'dram_busy_ns', 'fp64_busy_ns', 'fp32_busy_ns', 'tensor_busy_ns',
@@ -27,7 +28,8 @@ WITH counts AS (
     ]) AS model
     LEFT JOIN _derived.devices ON model.run = devices.run AND model.device IS NOT DISTINCT FROM devices.device
     LEFT JOIN (
-        SELECT run, path, name_id, arg_max(reason, cycles) AS stall, max(pct) AS stall_pct, arg_max_null(meaning, cycles) AS stall_meaning
+        SELECT run, path, name_id, arg_max(reason, cycles) AS stall, max(pct) AS stall_pct,
+            arg_max_null(meaning, cycles) AS stall_meaning
         FROM _derived.stall_sums
         WHERE reason NOT IN ('selected', 'not_selected')
         GROUP BY ALL
@@ -36,7 +38,7 @@ WITH counts AS (
 
 SELECT
     COLUMNS(lambda name: list_contains(_derived.kernel_columns(), name)),
-    -- run_time_ns: Its time in the run: the call tree's if that is of the same work, else that of its profiled launches.
+    -- run_time_ns: Its time in the run: the call tree's if that is of the same work, else its profiled launches'.
     coalesce(CASE WHEN NOT other_execution THEN calltree_gpu_time_s * 1e9 END, duration_ns) AS run_time_ns,
     -- clock: Whose time that is: `calltree` or `ncu`.
     CASE WHEN calltree_gpu_time_s IS NULL OR other_execution THEN 'ncu' ELSE 'calltree' END AS clock,
@@ -57,7 +59,8 @@ SELECT
     -- fp32_pct: Load on the FMA pipe, likewise.
     coalesce(fp32_busy_ns, _derived.flops_in(flops, 'fp32', launches) / roof['fp32']) * to_pct AS fp32_pct,
     -- tensor_pct: Load on the tensor cores.
-    coalesce(tensor_busy_ns, list_sum(list_transform(flops, lambda part: if(part.precision ^@ 'tensor', part.least_ns, NULL))))
+    coalesce(tensor_busy_ns,
+        list_sum(list_transform(flops, lambda part: if(part.precision ^@ 'tensor', part.least_ns, NULL))))
     * to_pct AS tensor_pct,
     -- older_tensor: True if the chip has faster matrix instructions than those that ran.
     older_tensor_ns > duration_ns / 2 AS older_tensor,
@@ -128,7 +131,8 @@ SELECT
     -- shared_share: Transactions of shared loads and stores, as a share of L1's.
     _derived.ratio(4 * shared_wavefronts, l1_transactions) AS shared_share,
     -- conflict_share: Shared-memory wavefronts that bank conflicts caused, as a share of all.
-    CASE WHEN excess_wavefronts >= 0 AND shared_wavefronts > 0 THEN least(excess_wavefronts / shared_wavefronts, 1) END AS conflict_share,
+    CASE WHEN excess_wavefronts >= 0 AND shared_wavefronts > 0
+        THEN least(excess_wavefronts / shared_wavefronts, 1) END AS conflict_share,
     -- wavefronts_per_access: Shared-memory wavefronts per load or store of a warp.
     1 / nullif(shared_intensity, 0) AS wavefronts_per_access,
     -- atomic_share: Sectors of atomics and reductions, counted twice, as a share of L2's transactions.

@@ -18,13 +18,14 @@ offers AS (
     SELECT
         devices.run,
         devices.device,
-        CASE WHEN roof IN ('l1', 'l2', 'dram') THEN roof || '_bandwidth' WHEN roof = 'shared' THEN 'l1_bandwidth' ELSE roof END,
+        CASE WHEN roof IN ('l1', 'l2', 'dram') THEN roof || '_bandwidth' WHEN roof = 'shared' THEN 'l1_bandwidth'
+            ELSE roof END,
         'user',
         value * CASE WHEN roof IN ('l1', 'l2', 'dram') THEN 32 WHEN roof = 'shared' THEN 128 ELSE 1 END,
         precedence
     FROM _derived.devices
     INNER JOIN given
-        ON coalesce(given.run = devices.run, TRUE) AND (given.device IS NULL OR given.device = devices.device)
+        ON coalesce(devices.run = given.run, TRUE) AND (given.device IS NULL OR devices.device = given.device)
     WHERE devices.warp_size IS NOT NULL OR roof NOT IN ('issue', 'l1', 'l2', 'dram')
 ),
 
@@ -35,7 +36,8 @@ chosen AS (
         roof,
         arg_min(offers.value, precedence) AS value,
         arg_min(source, precedence) AS source,
-        arg_min(offers.value, precedence) FILTER (offers.source IN ('user', 'nominal') OR device = 'CPU') AS nominal_value,
+        arg_min(offers.value, precedence) FILTER (offers.source IN ('user', 'nominal') OR device = 'CPU')
+            AS nominal_value,
         unnest(CASE
             WHEN device = 'CPU' OR roof NOT LIKE '%_bandwidth' THEN [1] WHEN roof = 'l1_bandwidth' THEN [1, 32, 128]
             ELSE [1, 32]

@@ -32,7 +32,8 @@ limited AS (
         CASE WHEN NOT contains(parts::VARCHAR, 'tensor_') AND tensor_busy_ns > 0.1 * duration_ns THEN tensor_busy_ns END
             AS uncounted_ns,
         greatest(coalesce(own_ns, sm_busy_ns), uncounted_ns) AS compute_ns,
-        coalesce((l1_bytes - 32 * coalesce(l1_transactions - l1_piped_transactions, 0)) / roof['l1_bandwidth'], l1_busy_ns) AS l1_ns,
+        coalesce((l1_bytes - 32 * coalesce(l1_transactions - l1_piped_transactions, 0)) / roof['l1_bandwidth'],
+            l1_busy_ns) AS l1_ns,
         coalesce(l2_bytes / roof['l2_bandwidth'], l2_busy_ns) AS l2_ns,
         l3_bytes / roof['l3_bandwidth'] AS l3_ns,
         coalesce(dram_bytes / roof['dram_bandwidth'], dram_busy_ns) AS dram_ns,

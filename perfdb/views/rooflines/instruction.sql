@@ -21,11 +21,13 @@ percentages AS (
         *,
         100 / nullif(duration_ns, 0) AS to_pct,
         100 * coalesce(
-            CASE WHEN NOT list_contains(given, 'issue') THEN _derived.ratio(issues / nominal_roof['issue'], at_boost_ns) END,
+            CASE WHEN NOT list_contains(given, 'issue')
+                THEN _derived.ratio(issues / nominal_roof['issue'], at_boost_ns) END,
             _derived.ratio(issues / roof['issue'], duration_ns)
         ) AS pct_of_issue_roof,
         100 * coalesce(
-            CASE WHEN NOT list_contains(given, 'l1') THEN _derived.ratio(l1_piped_transactions / nominal_roof['l1'], at_boost_ns) END,
+            CASE WHEN NOT list_contains(given, 'l1')
+                THEN _derived.ratio(l1_piped_transactions / nominal_roof['l1'], at_boost_ns) END,
             _derived.ratio(l1_piped_transactions / roof['l1'], duration_ns)
         ) AS pct_of_l1_roof,
         l2_transactions / roof['l2'] * to_pct AS pct_of_l2_roof,
@@ -42,7 +44,8 @@ loaded AS (
         CASE
             WHEN pct_of_l1_roof + pct_of_l2_roof + pct_of_dram_roof IS NULL
                 AND memory_busy_ns > 1.1 * coalesce(greatest(l1_busy_ns, l2_busy_ns, dram_busy_ns), 0)
-                AND memory_busy_ns * to_pct > 10 + coalesce(greatest(pct_of_l1_roof, pct_of_l2_roof, pct_of_dram_roof), 0)
+                AND memory_busy_ns * to_pct > 10
+                    + coalesce(greatest(pct_of_l1_roof, pct_of_l2_roof, pct_of_dram_roof), 0)
                 THEN memory_busy_ns * to_pct
         END
     ] AS loads
@@ -79,7 +82,7 @@ SELECT
     _derived.ratio(warp_instructions, duration_ns) AS gips,
     -- gips_calltree: The same by the call tree's time. NULL unless both are known to cover the same launches.
     _derived.ratio(warp_instructions, comparable_calltree_ns) AS gips_calltree,
-    -- issued_gips: Billions of `issued_instructions` a second. The gap to `gips` is lost lanes.
+    -- issued_gips: Billions of `issued_instructions` a second. The gap to `gips` is threads that sit out.
     _derived.ratio(issued_instructions, duration_ns) AS issued_gips,
     -- global_intensity: Global load and store instructions per global transaction, to set against the memory walls.
     _derived.ratio(global_instructions, requested_transactions) AS global_intensity,

@@ -57,8 +57,7 @@ SELECT
     start_ns,
     -- duration_ns: How long it lasted.
     duration_ns,
-    -- cause: What took most of it: `queued`, `launch_bound`, `blocking_sync`, `allocation`, `host_work`,
-    -- `pageable_copy`, `communication`, `slow_call` (such as a first launch) or `profiler`.
+    -- cause: What took most of it: a finding's name, `communication`, `queued`, `slow_call` or `profiler`.
     cause,
     -- path: Where the host was; for a short gap, where the next event was launched.
     _derived.folded(paths.path) AS path,
@@ -76,7 +75,7 @@ LEFT JOIN _facts.texts AS operators ON operator_id = operators.text_id;
 CREATE VIEW _derived.mean_budget AS
 SELECT
     run,
-    count(DISTINCT (rank, device)) AS gpus,
+    count(DISTINCT [rank, device]) AS gpus,
     sum(duration_ns) / gpus AS span_ns,
     100 * sum(duration_ns) FILTER (category = 'compute') / sum(duration_ns) AS compute,
     100 * sum(duration_ns) FILTER (category = 'communication') / sum(duration_ns) AS communication,

@@ -18,7 +18,8 @@ FROM _derived.budget
 WHERE category = 'communication'
 GROUP BY ALL;
 
--- One row per rank and collective of NCCL, RCCL, gloo or MPI. Ranks are matched by `name`, `process_group` and `position`.
+-- One row per rank and collective of NCCL, RCCL, gloo or MPI. Ranks are matched by `name`, `process_group` and
+-- `position`.
 -- Other columns: timeline_kernels
 CREATE VIEW collectives AS
 SELECT
@@ -49,7 +50,8 @@ SELECT
     -- bus_gb_per_s: That, times 2(n-1)/n for all-reduce and (n-1)/n for all-gather, reduce-scatter and all-to-all.
     algorithm_gb_per_s * CASE
         WHEN regexp_matches(name, '(?i)all_?reduce') THEN 2 - 2 / coalesce(group_size, ranks)
-        WHEN regexp_matches(name, '(?i)all_?gather|reduce_?scatter|all_?to_?all') THEN 1 - 1 / coalesce(group_size, ranks)
+        WHEN regexp_matches(name, '(?i)all_?gather|reduce_?scatter|all_?to_?all')
+            THEN 1 - 1 / coalesce(group_size, ranks)
         ELSE 1
     END AS bus_gb_per_s
 FROM _derived.collective_calls

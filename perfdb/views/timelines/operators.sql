@@ -55,7 +55,8 @@ SELECT
     -- bound_by: `dram` or its precision, whichever roof is lower at its intensity.
     _derived.largest([roof_name, 'dram'], [sum(compute_ns), sum(memory_ns) + 0 * sum(compute_ns)]) AS bound_by,
     -- pct_of_roof: `gflops` against that roof. Caches can take it above 100.
-    100 * _derived.ratio(greatest(sum(compute_ns), sum(memory_ns)) + 0 * sum(compute_ns), _derived.total(gpu_ns)) AS pct_of_roof
+    100 * _derived.ratio(greatest(sum(compute_ns), sum(memory_ns)) + 0 * sum(compute_ns), _derived.total(gpu_ns))
+        AS pct_of_roof
 FROM _derived.operator_work AS work
 INNER JOIN _derived.timeline_paths AS paths USING (run, file_id, path_id)
 INNER JOIN _facts.texts ON operator_id = texts.text_id
@@ -80,14 +81,16 @@ FROM (
     GROUP BY ALL
 ) AS spans
 LEFT JOIN (
-    SELECT run, rank, step, sum(calls * flops) AS flops, sum(compute_ns) AS compute_ns FROM _derived.operator_work GROUP BY ALL
+    SELECT run, rank, step, sum(calls * flops) AS flops, sum(compute_ns) AS compute_ns FROM _derived.operator_work
+        GROUP BY ALL
 ) AS work USING (run, rank, step);
 
 -- `_derived.tree_rows` with each operator as a region around its kernels and copies.
 CREATE VIEW _derived.operator_tree_rows AS
 WITH leaves AS (
     SELECT
-        run, if(operator IS NULL, path, list_append(path, operator)) AS path, replace(activity, 'graph', 'kernel') AS kind,
+        run, if(operator IS NULL, path, list_append(path, operator)) AS path,
+        replace(activity, 'graph', 'kernel') AS kind,
         signature, coalesce(kernel, text) AS name, count(*) FILTER (kind = 'kernel') AS launches_inclusive,
         sum(duration_ns) / 1e9 AS gpu_time_inclusive_s
     FROM _derived.activities

@@ -17,7 +17,8 @@ SELECT
         CASE WHEN class IS NULL THEN 'arithmetic and tensor pipes not all measured' END
     ) AS evidence,
     CASE
-        WHEN class IS NULL THEN 'Collect the throughput and tensor metrics: without them, matrix products only look idle.'
+        WHEN class IS NULL
+            THEN 'Collect the throughput and tensor metrics: without them, matrix products only look idle.'
         WHEN unit = 'dram' THEN 'Move fewer bytes: fuse kernels, reuse data in cache, or use narrower types.'
         WHEN older_tensor THEN 'It uses mma.sync, which reaches two thirds of the peak at best: use wgmma or newer.'
         WHEN unit = 'l2' THEN 'Keep reused data in registers or shared memory, so that less of it comes from L2.'

@@ -9,7 +9,8 @@ SELECT
         sectors_per_request, ideal_sectors_per_request, memory_pct
     ) AS evidence,
     CASE
-        WHEN tensor_pct >= 5 THEN 'Pad every dimension to a multiple of 8, so that tiles load in aligned 16-byte pieces.'
+        WHEN tensor_pct >= 5
+            THEN 'Pad every dimension to a multiple of 8, so that tiles load in aligned 16-byte pieces.'
         ELSE 'Have neighbouring threads access neighbouring addresses: swap the indices, or use a structure of arrays.'
     END AS advice,
     least(
