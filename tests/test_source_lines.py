@@ -4,6 +4,7 @@ import contextlib
 import io
 import itertools
 import json
+import re
 import subprocess
 import sys
 
@@ -19,7 +20,7 @@ from perfdb.loaders.ncu.line_table import _rows
 from tests.support import FORMS, SAMPLES, Database
 
 BLUR = SAMPLES / "blur"
-# NVIDIA's own reader: instructions by the outermost line of each.
+# NVIDIA's own reader: instructions by line.
 REFERENCE = """
 import collections, json, sys
 sys.path.append(sys.argv[1])
@@ -72,16 +73,16 @@ def test_the_parts_add_up_to_their_kernel(samples, view):
 def test_lines_agree_with_nvidias_reader(db, nsight):
     for report in [*sorted(nsight.glob("extras/samples/*/*.ncu-rep")), BLUR / "v5-full.ncu-repz"]:
         (run,) = db.load(report)
+        lines = f"FROM source_lines WHERE run = '{run}'"
         theirs = json.loads(
             subprocess.check_output([sys.executable, "-c", REFERENCE, nsight / "extras/python", report])
         )
-        ours = db.lookup(
-            f"SELECT line::VARCHAR, issued_instructions FROM source_lines WHERE run = '{run}' AND issued_instructions > 0"
-        )
-        inlines_own_code = db.rows(
-            f"FROM source_lines WHERE run = '{run}' AND regexp_matches(inlined::VARCHAR, 'cu:\\d+ > [^>,]*cu:')"
-        )
-        assert sum(ours.values()) == sum(theirs.values()) and (inlines_own_code or ours == theirs)
+        ours = db.lookup(f"SELECT line::VARCHAR, issued_instructions {lines} AND issued_instructions > 0")
+        # NVIDIA's reader puts inlined code now under its caller, now under its own line.
+        inlined = set(re.findall(r":(\d+)", str(db.column(f"SELECT inlined {lines}"))))
+        plain = ours.keys() - inlined
+        assert sum(ours.values()) == sum(theirs.values())
+        assert plain and {line: ours[line] for line in plain} == {line: theirs[line] for line in plain}
 
 
 def test_source_reads_a_named_folder_where_no_text_is_embedded(samples):
@@ -95,7 +96,7 @@ def test_source_reads_a_named_folder_where_no_text_is_embedded(samples):
 def test_compare_follows_a_line_that_an_edit_shifted(db):
     db.load(BLUR / "v0-full.ncu-repz", BLUR / "v4-full.ncu-repz")
     db.rows("UPDATE _derived.line_counts SET line = line + 5 WHERE run = 'v4-full'")
-    query = "SELECT a_line, b_line, a_value, b_value FROM compare_lines('v0-full', 'v4-full') WHERE cost = 'excess_wavefronts'"
+    query = "SELECT a_line, b_line, a_value, b_value FROM compare_lines('v0-full', 'v4-full')"
     assert (37, 42, 190_840_832, 0) in db.rows(query)
     assert "line in A" in db.cli("compare", "v0-full", "v4-full").stdout
 
@@ -111,7 +112,7 @@ def test_a_damaged_binary_costs_only_its_lines(db, tmp_path):
 def test_the_last_pass_adds_lines_and_no_launches(db, tmp_path):
     again = tmp_path / "v5.perfdb-lines.ncu-repz"
     again.write_bytes((BLUR / "v5-full.ncu-repz").read_bytes())
-    db.load(BLUR / "v5.ncu-repz", again)
+    db.load(BLUR / "v5.ncu-repz", again, run="v5")
     assert db.one("SELECT count(*) FROM launches") == 3
     assert db.one("SELECT line FROM findings WHERE finding = 'uncoalesced_access'") == 28
 

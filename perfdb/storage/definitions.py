@@ -12,7 +12,7 @@ PACKAGE = Path(__file__).parent.parent
 
 _STATEMENT = re.compile(r"((?:--.*\n)*)(\w(?s:.*?));(?: +--.*)?$", re.MULTILINE)
 _CREATE = re.compile(
-    r"CREATE (TEMP TABLE|TEMP VIEW|TABLE|VIEW|MACRO|TYPE) (?:IF NOT EXISTS )?([\w.]+)(\(.*?\))?( AS TABLE)?", re.S
+    r"CREATE (TEMP TABLE|TEMP VIEW|TABLE|VIEW|MACRO|TYPE) (?:IF NOT EXISTS )?([\w.]+)(\(.*?\))?(\s+AS TABLE)?", re.S
 )
 _COLUMN_COMMENT = re.compile(r"^ +-- (\w+): (.+)$", re.MULTILINE)
 _INHERITS = "-- Other columns: "
@@ -93,7 +93,9 @@ def _parse(name: str, text: str) -> SqlFile:
         kind, created, parameters, of_rows = (
             found.groups("") if (found := _CREATE.match(sql)) else (sql.split()[0], "", "", "")
         )
-        statements.append(Statement(comment, sql, kind + of_rows[3:], created, " ".join(parameters.split())))
+        statements.append(
+            Statement(comment, sql, kind + " TABLE" * bool(of_rows), created, " ".join(parameters.split()))
+        )
     if not statements or _STATEMENT.sub("", body).strip():
         raise ValueError(f"{name}.sql must have a heading, a blank line, and statements that end in a semicolon")
     return SqlFile(name, needs, fills, set(when), statements)

@@ -6,7 +6,8 @@
 -- One row per GPU event, with whether the host ever waits for it. If not, making it faster only lengthens a gap.
 CREATE TEMP TABLE weighed AS
 SELECT
-    charged.*,
+    run, charged.lane, file_id, path_id, name_id, category, charged.start_ns, end_ns, from_ns, exposed_ns,
+    bytes, source_memory, target_memory,
     coalesce(gaps.is_awaited, TRUE) AS is_critical
 FROM charged
 ASOF LEFT JOIN (SELECT lane, start_ns, is_awaited FROM gaps WHERE is_late) AS gaps
@@ -108,13 +109,14 @@ unhidden AS (
 
 -- A run is three or more element-wise kernels of PyTorch in a row, in one region.
 chained AS (
-    SELECT *, count(*) FILTER (NOT is_simple) OVER (PARTITION BY lane ORDER BY start_ns, event) AS chain
+    SELECT *, sum((NOT is_simple)::INTEGER) OVER (PARTITION BY lane ORDER BY start_ns ROWS UNBOUNDED PRECEDING) AS chain
     FROM (
-        SELECT run, lane, file_id, path_id, event, start_ns, exposed_ns, is_critical, name_id IN (
+        SELECT run, lane, file_id, path_id, start_ns, exposed_ns, name_id IN (
             SELECT kernel_names.name_id FROM _facts.kernel_names
                 WHERE regexp_matches(signature, 'at::native.*elementwise_kernel')
         ) AS is_simple
         FROM weighed
+        WHERE is_critical
     ) AS marked
 ),
 
@@ -153,7 +155,7 @@ by_place AS (
         SELECT run, lane, file_id, path_id, sum(exposed_ns) AS chain_ns, max(exposed_ns) AS longest_ns,
             count(*) AS times
         FROM chained
-        WHERE is_simple AND is_critical AND exposed_ns >= 4000
+        WHERE is_simple AND exposed_ns >= 4000
         GROUP BY run, lane, file_id, path_id, chain
         HAVING count(*) >= 3
     ) AS chains

@@ -67,7 +67,9 @@ GROUP BY waiting_calls.process, api_start_ns;
 CREATE TEMP TABLE gaps AS
 WITH found AS (
     SELECT
-        charged.* EXCLUDE (start_ns, end_ns, from_ns),
+        event, lane, process, run, rank, device, file_id, step, path_id, inferred, category, exposed_ns,
+        api_id, api_start_ns,
+        coalesce('pageable' IN (source_memory, target_memory) AND bytes > 65536, FALSE) AS is_staged,
         idle_since_ns AS start_ns,
         charged.start_ns AS end_ns,
         charged.end_ns - charged.start_ns AS next_ns,
@@ -75,7 +77,8 @@ WITH found AS (
         coalesce(api_end_ns > idle_since_ns, FALSE) AS is_late,
         -- Between launches, a framework's dispatch takes far longer than a C program does.
         if(process IN (
-            SELECT process FROM events INNER JOIN _facts.kernel_names USING (name_id)
+            SELECT process FROM (SELECT DISTINCT process, name_id, operator_id FROM events) AS kinds
+            INNER JOIN _facts.kernel_names USING (name_id)
             WHERE operator_id IS NOT NULL OR signature LIKE '%at::native%' OR signature ^@ 'triton_'
         ), 250000, 50000) AS long_ns,
         hash(file_id, process_id, thread_id) AS thread
@@ -93,7 +96,7 @@ SELECT
     coalesce(syncs.end_ns >= found.start_ns - 5000, FALSE) AS is_awaited,
     -- Gaps are the last sync's doing until they add up to the lead that it cost.
     coalesce(syncs.lead_ns > sum(if(is_late AND NOT is_long, duration_ns, 0)) OVER (
-        PARTITION BY lane, syncs.start_ns ORDER BY found.start_ns
+        PARTITION BY lane, syncs.start_ns ORDER BY found.start_ns ROWS UNBOUNDED PRECEDING
     ) - duration_ns, FALSE) AS follows_sync
 FROM found
 ASOF LEFT JOIN syncs ON found.process = syncs.process AND found.api_start_ns >= syncs.start_ns;
@@ -163,8 +166,6 @@ divided AS (
         least(coalesce(allocation, 0), piece_ns - profiler_ns) AS allocation_ns,
         least(coalesce(communication, 0), piece_ns - profiler_ns - allocation_ns) AS communication_ns,
         piece_ns - profiler_ns - allocation_ns - communication_ns AS left_ns,
-        category = 'copy'
-            AND coalesce('pageable' IN (source_memory, target_memory) AND bytes > 65536, FALSE) AS is_staged,
         if(is_long OR is_staged, least(greatest(end_ns - greatest(from_ns, api_start_ns), 0), left_ns), 0) AS call_ns,
         least(coalesce(blocking_sync, 0), left_ns - call_ns) AS sync_ns
     FROM pieces

@@ -143,14 +143,14 @@ class _Locator:
         return self._site_ids[chain]
 
     def add_texts(self) -> None:
-        used = defaultdict(set)
+        used: dict[str, set[int]] = defaultdict(set)
         for file, line in {frame for chain in self._site_ids for frame in chain}:
             used[file].update(range(line - _CONTEXT_LINES, line + _CONTEXT_LINES + 1))
         for embedded in self._source.files.files if used else []:
             if embedded.content and (numbers := used.get(string(embedded.name))):
-                for number, line in enumerate(text.lines(text.decoded(embedded.content)), 1):
+                for number, code in enumerate(text.lines(text.decoded(embedded.content)), 1):
                     if number in numbers:
-                        self._builder.add(shapes.SourceTexts(string(embedded.name), number, line[:500]))
+                        self._builder.add(shapes.SourceTexts(string(embedded.name), number, code[:500]))
 
 
 def _numbers(merged: Any) -> Any:
