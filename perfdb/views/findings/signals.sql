@@ -34,6 +34,86 @@ WITH counts AS (
         WHERE reason NOT IN ('selected', 'not_selected')
         GROUP BY ALL
     ) AS stalls ON model.run = stalls.run AND model.path = stalls.path AND model.name_id = stalls.name_id
+),
+
+-- In layers, since DuckDB plans a column anew wherever another in the same list names it.
+loads AS (
+    SELECT
+        *,
+        -- issue_pct: Load on instruction issue.
+        pct_of_issue_roof AS issue_pct,
+        -- l1_pct: Load on L1: Nsight Compute's figure, else the percentage of the roof.
+        coalesce(l1_busy_ns * to_pct, pct_of_l1_roof) AS l1_pct,
+        -- l2_pct: Load on L2, likewise.
+        coalesce(l2_busy_ns * to_pct, pct_of_l2_roof) AS l2_pct,
+        -- dram_pct: Load on DRAM, likewise.
+        coalesce(dram_busy_ns * to_pct, pct_of_dram_roof) AS dram_pct,
+        -- fp64_pct: Load on the FP64 pipe: Nsight Compute's figure, else the percentage of the FLOP roof.
+        coalesce(fp64_busy_ns, _derived.flops_in(flops, 'fp64', launches) / roof['fp64']) * to_pct AS fp64_pct,
+        -- fp32_pct: Load on the FMA pipe, likewise.
+        coalesce(fp32_busy_ns, _derived.flops_in(flops, 'fp32', launches) / roof['fp32']) * to_pct AS fp32_pct,
+        -- tensor_pct: Load on the tensor cores.
+        coalesce(tensor_busy_ns,
+            list_sum(list_transform(flops, lambda part: if(part.precision ^@ 'tensor', part.least_ns, NULL))))
+        * to_pct AS tensor_pct,
+        -- older_tensor: True if the chip has faster matrix instructions than those that ran.
+        older_tensor_ns > duration_ns / 2 AS older_tensor,
+        -- integer_pct: Load on the integer and logic pipe.
+        integer_busy_ns * to_pct AS integer_pct,
+        -- special_pct: Load on the pipe for special functions and conversions.
+        special_busy_ns * to_pct AS special_pct,
+        -- load_store_pct: Load on the pipe that issues loads and stores.
+        load_store_busy_ns * to_pct AS load_store_pct,
+        -- atomic_pct: Load on the busiest L2 slice's atomic unit.
+        atomic_busy_ns * to_pct AS atomic_pct
+    FROM counts
+),
+
+sides AS (
+    SELECT
+        *,
+        -- compute_pct: `sm_throughput_pct`, else the load on the busiest unit that was measured.
+        coalesce(sm_throughput_pct, greatest(issue_pct, fp64_pct, fp32_pct, tensor_pct)) AS compute_pct,
+        -- memory_pct: `memory_throughput_pct`, else the load on the busiest level.
+        coalesce(memory_throughput_pct, greatest(l1_pct, l2_pct, dram_pct)) AS memory_pct
+    FROM loads
+),
+
+classed AS (
+    SELECT
+        *,
+        -- class: `compute_bound` or `memory_bound` from 60%, else `latency_bound`. NULL if unmeasured units could bind.
+        CASE
+            WHEN sm_throughput_pct + memory_throughput_pct IS NULL
+                AND coalesce(greatest(compute_pct, memory_pct), 0) < 80
+                THEN NULL
+            -- Tensor cores read their operands through L1, which is then as busy as they are.
+            WHEN tensor_pct >= 60 AND tensor_pct >= greatest(memory_pct - 5, dram_pct) THEN 'compute_bound'
+            -- The SM's figure includes its load/store pipe, which is the memory system's front door.
+            WHEN memory_pct >= 60 AND coalesce(compute_pct, 0) <= greatest(memory_pct, load_store_pct) + 1
+                THEN 'memory_bound'
+            WHEN compute_pct >= 60 THEN 'compute_bound'
+            ELSE 'latency_bound'
+        END AS class
+    FROM sides
+),
+
+bound AS (
+    SELECT
+        *,
+        -- unit: The unit that binds, such as `dram` or `fp64`; `sm` or `memory` if it is none of those measured.
+        CASE
+            WHEN class = 'memory_bound' AND dram_pct >= memory_pct - 1 THEN 'dram'
+            WHEN class = 'memory_bound' AND greatest(l1_pct, l2_pct) >= 0.9 * memory_pct
+                THEN _derived.largest(['l1', 'l2'], [l1_pct, l2_pct])
+            WHEN class = 'memory_bound' THEN 'memory'
+            WHEN class = 'compute_bound' THEN _derived.largest(
+                ['fp64', 'tensor', 'fp32', 'integer', 'special', 'issue', 'sm'],
+                -- A full pipe explains a full issue slot, so pipes get the benefit of a few points.
+                [fp64_pct, tensor_pct, fp32_pct, integer_pct, special_pct, issue_pct - 5, 0.8 * compute_pct]
+            )
+        END AS unit
+    FROM classed
 )
 
 SELECT
@@ -46,60 +126,11 @@ SELECT
     sm_throughput_pct,
     -- memory_throughput_pct: Its figure for the busiest unit of the memory system.
     memory_throughput_pct,
-    -- issue_pct: Load on instruction issue.
-    pct_of_issue_roof AS issue_pct,
-    -- l1_pct: Load on L1: Nsight Compute's figure, else the percentage of the roof.
-    coalesce(l1_busy_ns * to_pct, pct_of_l1_roof) AS l1_pct,
-    -- l2_pct: Load on L2, likewise.
-    coalesce(l2_busy_ns * to_pct, pct_of_l2_roof) AS l2_pct,
-    -- dram_pct: Load on DRAM, likewise.
-    coalesce(dram_busy_ns * to_pct, pct_of_dram_roof) AS dram_pct,
-    -- fp64_pct: Load on the FP64 pipe: Nsight Compute's figure, else the percentage of the FLOP roof.
-    coalesce(fp64_busy_ns, _derived.flops_in(flops, 'fp64', launches) / roof['fp64']) * to_pct AS fp64_pct,
-    -- fp32_pct: Load on the FMA pipe, likewise.
-    coalesce(fp32_busy_ns, _derived.flops_in(flops, 'fp32', launches) / roof['fp32']) * to_pct AS fp32_pct,
-    -- tensor_pct: Load on the tensor cores.
-    coalesce(tensor_busy_ns,
-        list_sum(list_transform(flops, lambda part: if(part.precision ^@ 'tensor', part.least_ns, NULL))))
-    * to_pct AS tensor_pct,
-    -- older_tensor: True if the chip has faster matrix instructions than those that ran.
-    older_tensor_ns > duration_ns / 2 AS older_tensor,
-    -- integer_pct: Load on the integer and logic pipe.
-    integer_busy_ns * to_pct AS integer_pct,
-    -- special_pct: Load on the pipe for special functions and conversions.
-    special_busy_ns * to_pct AS special_pct,
-    -- load_store_pct: Load on the pipe that issues loads and stores.
-    load_store_busy_ns * to_pct AS load_store_pct,
-    -- atomic_pct: Load on the busiest L2 slice's atomic unit.
-    atomic_busy_ns * to_pct AS atomic_pct,
-    -- compute_pct: `sm_throughput_pct`, else the load on the busiest unit that was measured.
-    coalesce(sm_throughput_pct, greatest(issue_pct, fp64_pct, fp32_pct, tensor_pct)) AS compute_pct,
-    -- memory_pct: `memory_throughput_pct`, else the load on the busiest level.
-    coalesce(memory_throughput_pct, greatest(l1_pct, l2_pct, dram_pct)) AS memory_pct,
-    -- class: `compute_bound` or `memory_bound` from 60%, else `latency_bound`. NULL if unmeasured units could bind.
-    CASE
-        WHEN sm_throughput_pct + memory_throughput_pct IS NULL AND coalesce(greatest(compute_pct, memory_pct), 0) < 80
-            THEN NULL
-        -- Tensor cores read their operands through L1, which is then as busy as they are.
-        WHEN tensor_pct >= 60 AND tensor_pct >= greatest(memory_pct - 5, dram_pct) THEN 'compute_bound'
-        -- The SM's figure includes its load/store pipe, which is the memory system's front door.
-        WHEN memory_pct >= 60 AND coalesce(compute_pct, 0) <= greatest(memory_pct, load_store_pct) + 1
-            THEN 'memory_bound'
-        WHEN compute_pct >= 60 THEN 'compute_bound'
-        ELSE 'latency_bound'
-    END AS class,
-    -- unit: The unit that binds, such as `dram` or `fp64`; `sm` or `memory` if it is none of those measured.
-    CASE
-        WHEN class = 'memory_bound' AND dram_pct >= memory_pct - 1 THEN 'dram'
-        WHEN class = 'memory_bound' AND greatest(l1_pct, l2_pct) >= 0.9 * memory_pct
-            THEN _derived.largest(['l1', 'l2'], [l1_pct, l2_pct])
-        WHEN class = 'memory_bound' THEN 'memory'
-        WHEN class = 'compute_bound' THEN _derived.largest(
-            ['fp64', 'tensor', 'fp32', 'integer', 'special', 'issue', 'sm'],
-            -- A full pipe explains a full issue slot, so pipes get the benefit of a few points.
-            [fp64_pct, tensor_pct, fp32_pct, integer_pct, special_pct, issue_pct - 5, 0.8 * compute_pct]
-        )
-    END AS unit,
+    issue_pct, l1_pct, l2_pct, dram_pct, fp64_pct, fp32_pct, tensor_pct, older_tensor, integer_pct, special_pct,
+    load_store_pct, atomic_pct,
+    compute_pct, memory_pct,
+    class,
+    unit,
     -- at_roof: True if the arithmetic that it is for, or DRAM or L2, is 80% busy.
     coalesce(CASE unit
         WHEN 'tensor' THEN tensor_pct WHEN 'fp64' THEN fp64_pct WHEN 'fp32' THEN fp32_pct
@@ -166,4 +197,4 @@ SELECT
     l1_intensity,
     l2_intensity,
     dram_intensity
-FROM counts;
+FROM bound;
