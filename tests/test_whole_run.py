@@ -195,3 +195,39 @@ def test_the_budget_is_holistic_trace_analysis_own(corpus, db, name, rank, micro
     if "vllm" in name:
         assert db.one("SELECT min(idle_pct) FROM gpu_idle") < 10
         assert db.one("SELECT avg((mean_api_ns > mean_kernel_ns)::INTEGER) FROM launch_latency") < 0.5
+
+
+def job(db, folder, work_us):
+    """Each rank works for its µs of a step in the region `work`, and then all join a collective of 100 µs."""
+    for rank in range(len(work_us[0])):
+        ranges, kernels, now = [], [], 0
+        for step in work_us:
+            done, end = now + step[rank], now + max(step) + 100
+            ranges.append(("work", 1, now, now + 3))
+            kernels += [("k(int)", 1, now + 1, now + 2, done), ("ncclDevKernel_AllReduce(int)", 1, now + 4, done, end)]
+            now = end
+        trace(folder / f"job.rank{rank}.json", ranges, kernels, rank=rank, world_size=len(work_us[0]))
+    db.load(*folder.glob("job.*.json"))
+    return db.lookup("SELECT finding, saving_ns / 1000 FROM findings")
+
+
+def test_ranks_that_take_turns_to_be_late_are_not_told_to_send_less(db, tmp_path):
+    found = job(db, tmp_path, [[3000 if rank == step else 1000 for rank in range(4)] for step in range(4)])
+    assert found == pytest.approx({"imbalance": 3 * 2000, "exposed_communication": 4 * 100})
+
+
+def test_two_late_ranks(db, tmp_path):
+    assert job(db, tmp_path, [[1000, 1000, 3000, 3000]] * 4)["straggler"] == pytest.approx(4 * 2000)
+
+
+@pytest.mark.parametrize("names", ["Step {0} to {0}1", "{1}"])
+def test_waits_in_many_regions_add_up_whatever_a_stray_gpu_does(db, tmp_path, names):
+    def move_the_first(events):
+        events[201]["args"] = events[201]["args"] | {"device": 1}
+
+    ranges = [(names.format(n, chr(0x4E00 + n)), 1, 1000 * n, 1000 * n + 990) for n in range(200)]
+    kernels = [("k(int)", 1, 1000 * n + 800, 1000 * n + 801, 1000 * n + 1000) for n in range(200)]
+    db.load(edited(trace(tmp_path / "t.json", ranges, kernels), move_the_first))
+    assert db.one("SELECT sum(saving_ns) FROM findings WHERE finding = 'host_work'") == pytest.approx(
+        198 * 800e3, rel=0.01
+    )

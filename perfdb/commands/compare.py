@@ -55,6 +55,7 @@ def compare(
                 raise UsageError("--rank takes one rank for both sides, or A's and then B's")
             connection.execute("SET VARIABLE ranks = ?", [chosen])
         answer = read_comparison(connection, a_runs, b_runs, by, settings, floor, accepted)
+    answer.notes += [f"Only rank {ranks[0]} of A and rank {ranks[-1]} of B are compared"] if ranks else []
     verdict = answer.more["verdict"].records()
     reasons = [row["message"] for row in verdict if row["verdict"] == "fail" and not row["accepted"]]
     if check and reasons:

@@ -70,7 +70,9 @@ def read_tree(
     query = f"FROM _derived.{source} WHERE {among(runs)} AND {kinds} AND {within(region)} ORDER BY {order}, path, name"
     found = Rows.of(connection, query)
     if not found.rows:
-        raise PerfdbError(f"no region matches {region}; `perfdb tree` shows them" if region else "the run has no tree")
+        raise PerfdbError(
+            f"no region matches {region}; `perfdb tree` shows them" if region else "the run has no such tree"
+        )
     sides = [_side(run, rank, runs) for run in runs for rank in ranks] or runs
     nodes: dict[Node, dict[str, dict[str, Any]]] = defaultdict(dict)
     for record in sorted(found.records(), key=lambda record: runs.index(record["run"])):

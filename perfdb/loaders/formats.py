@@ -42,7 +42,10 @@ _TEXT_MARKS = [
     (CALIPER_JSON, r'\A\s*\{(?s:.*?)"data"\s*:\s*\[\s*\['),
     (CALIPER_JSON, r'\A\s*(?:\[|\{\s*"records"\s*:\s*\[)(?s:.{0,4000}?)"path"\s*:\s*"'),
     (ADVISOR_SURVEY, r'(?im)(?:^|[,;\t]) ?"? ?Function Call Sites and Loops ?"? ?(?:[,;\t]|\r?$)'),
-    (ADVISOR_ROOFS, r'Name"?[,;\t]"?Bandwidth"?[,;\t]"?Type'),
+    (
+        ADVISOR_ROOFS,
+        r"(?im)^(?=.{0,99}\bName\b)(?=.{0,99}\bBandwidth\b)(?=.{0,99}\bType\b)[\w\" \t]+[,;\t][\w\" ,;\t]+\r?$",
+    ),
     (NCU_CSV, r'(?im)^(?=.*(?:Metric Name|__))(?:.*[,;\t])? ?"? ?Kernel Name ?"? ?(?:[,;\t]|\r?$)'),
     (NCU_CSV, r'(?ms)\A\s*"?ID"?[,;\t]"?\d.*^"?Function Name"?[,;\t]'),
     (NCU_TEXT, r", (?:Context \d+, (?:Stream|Device) \d+|Invocations \d+)"),

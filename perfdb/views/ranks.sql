@@ -8,7 +8,7 @@ WITH below AS (
     SELECT * EXCLUDE (path), len(timed_work.path) AS own_depth,
         unnest(_derived.prefixes(_derived.folded(timed_work.path))) AS path
     FROM _derived.timed_work
-    WHERE rank IS NOT NULL
+    WHERE rank IS NOT NULL AND clock != 'ncu'
 )
 
 SELECT

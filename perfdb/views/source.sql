@@ -111,7 +111,8 @@ WITH lines AS (
         *,
         run = b AS is_new,
         parse_filename(file) AS name,
-        if(bool_and(text IS NOT NULL) OVER (PARTITION BY path, kernel), regexp_replace(text, '\s', '', 'g'), '')
+        CASE WHEN bool_and(text IS NOT NULL) OVER (PARTITION BY path, kernel) THEN regexp_replace(text, '\s', '', 'g')
+            ELSE '' END
             AS wording
     FROM source_lines
     WHERE run IN (a, b) AND line IS NOT NULL

@@ -64,7 +64,8 @@ WITH picked AS (
         coalesce(*COLUMNS('^(signature|absent)$'))::VARCHAR AS signature,
         coalesce(*COLUMNS('^(flops|absent)$'))::DOUBLE AS main_flops,
         coalesce(*COLUMNS('^(metric|absent)$'))::VARCHAR AS row_metric,
-        coalesce(*COLUMNS(lambda name: name IN (if(source LIKE '%metrics', 'value', wanted), 'absent'))) AS shown,
+        coalesce(*COLUMNS(lambda name: name IN (CASE WHEN source LIKE '%metrics' THEN 'value'
+            ELSE wanted END, 'absent'))) AS shown,
         contains(typeof(struct_pack(*COLUMNS(lambda name: name IN (wanted, 'absent')))), ',') AS has_column
     FROM (
         SELECT *, NULL AS absent

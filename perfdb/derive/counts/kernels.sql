@@ -196,8 +196,9 @@ ORDER BY run, timed.node_id, path, name_id;
 
 -- The operations of one precision in a list of `flops`; unknown unless all the launches counted them.
 CREATE MACRO _derived.flops_in(flops, wanted, all_launches) AS
-CASE WHEN list_sum(list_transform(flops, lambda part: if(part.precision = wanted, part.launches, 0))) = all_launches
-    THEN list_sum(list_transform(flops, lambda part: if(part.precision = wanted, part.flops, 0))) END;
+CASE WHEN list_sum(list_transform(flops,
+    lambda part: part.launches * (part.precision = wanted)::INTEGER)) = all_launches
+    THEN list_sum(list_transform(flops, lambda part: CASE WHEN part.precision = wanted THEN part.flops ELSE 0 END)) END;
 
 -- Their least time; unknown unless all the launches that have any know it.
 CREATE MACRO _derived.least_ns_in(flops, wanted) AS

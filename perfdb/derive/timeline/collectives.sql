@@ -17,12 +17,15 @@ CREATE TABLE _derived.collective_calls AS
 WITH seen AS (
     SELECT
         run, rank, file_id, path_id, start_ns, end_ns - start_ns AS duration_ns, process_group, group_size,
-        coalesce(operation, nullif(regexp_extract(signature, '(?i)kernel_([a-z]+)', 1), ''), labels[1]) AS name,
+        -- One kernel serves several operations, which PyTorch's range around it tells apart.
+        coalesce(operation, if(path[-1] ^@ 'nccl:', path[-1], NULL),
+            nullif(regexp_extract(signature, '(?i)kernel_([a-z]+)', 1), ''), labels[1]) AS name,
         elements * _derived.element_bytes(element_type) AS bytes
     FROM _derived.placed_activities
     SEMI JOIN (SELECT DISTINCT file_id, name_id FROM events WHERE category = 'communication') AS kernels
         USING (file_id, name_id)
     INNER JOIN _facts.kernel_names USING (name_id)
+    INNER JOIN _derived.timeline_paths USING (run, file_id, path_id)
     LEFT JOIN (SELECT DISTINCT * FROM _facts.collectives) AS described USING (file_id, process_id, correlation)
     UNION ALL BY NAME
     SELECT run, rank, file_id, path_id, start_ns, end_ns - start_ns AS duration_ns, text AS name

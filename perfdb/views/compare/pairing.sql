@@ -12,7 +12,7 @@ WITH chosen AS (
 SELECT
     * EXCLUDE (wall_ns),
     -- `SET VARIABLE ranks = [0, 2]` compares A's rank 0 with B's rank 2.
-    (getvariable('ranks')::INTEGER[])[if(side = 'a', 1, -1)] AS only_rank,
+    (getvariable('ranks')::INTEGER[])[CASE WHEN side = 'a' THEN 1 ELSE -1 END] AS only_rank,
     CASE WHEN only_rank IS NULL THEN run_totals.wall_ns END AS wall_ns,
     count(*) OVER (PARTITION BY side) AS side_runs,
     coalesce(asked_clock::VARCHAR, CASE
@@ -32,7 +32,7 @@ CREATE MACRO _derived.aligned_work(a, b, asked_clock, scope) AS TABLE
 WITH work AS MATERIALIZED (
     SELECT
         sides.*,
-        timed_work.* EXCLUDE (run, clock, path) REPLACE (if(only_rank IS NULL, rank, 0) AS rank),
+        timed_work.* EXCLUDE (run, clock, path) REPLACE (CASE WHEN only_rank IS NULL THEN rank ELSE 0 END AS rank),
         _derived.folded(timed_work.path) AS recorded_path,
         coalesce(kernel_names.signature, texts.text, CASE WHEN kind = 'copy' THEN 'other' END) AS signature,
         CASE WHEN kind = 'kernel' THEN hash(skeleton_id, parameters_id) ELSE hash(name_id) END AS spelling_id,

@@ -1,12 +1,12 @@
 -- The findings of all rules, ranked.
 -- Needs: derive/counts/kernels, derive/helpers, derive/nvidia/lines, derive/paths, derive/timeline/causes
--- Needs: derive/timeline/gaps, derive/totals, derive/tree/nodes, views/findings/libraries
+-- Needs: derive/timeline/claims, derive/timeline/gaps, derive/totals, derive/tree/nodes, views/findings/libraries
 -- Needs: views/findings/rules/atomic_contention, views/findings/rules/bank_conflicts, views/findings/rules/class
 -- Needs: views/findings/rules/divergence, views/findings/rules/fp64_heavy, views/findings/rules/intensity_inversion
 -- Needs: views/findings/rules/local_memory, views/findings/rules/low_occupancy, views/findings/rules/small_grid
 -- Needs: views/findings/rules/special_functions, views/findings/rules/starved_tensor_cores
 -- Needs: views/findings/rules/tail_wave, views/findings/rules/uncoalesced_access, views/findings/signals
--- Needs: views/source, views/sums
+-- Needs: views/source, views/sums, views/timelines/budget
 
 -- One row per finding of your own rules; empty until you replace this view. Upgrades keep your version.
 -- Other columns: kernels
@@ -56,7 +56,7 @@ causes AS (
     -- What does not matter yet is next only behind a cause that takes half the time, and if it would matter then.
     QUALIFY seen.is_next IS NOT TRUE
         OR max(share) FILTER (seen.is_next IS NOT TRUE) OVER (PARTITION BY run, path, signature)
-        >= greatest(0.5, 1 - if(finding = 'divergence', compute_pct, memory_pct) / 30)
+        >= greatest(0.5, 1 - CASE WHEN finding = 'divergence' THEN compute_pct ELSE memory_pct END / 30)
     UNION ALL BY NAME
     SELECT signals.*, custom.finding, custom.evidence, custom.advice, try_cast(custom.share AS DOUBLE) AS share,
         FALSE AS is_next, TRUE AS is_custom
@@ -173,6 +173,13 @@ WHERE run NOT IN (SELECT budget.run FROM _derived.budget)
 GROUP BY run
 HAVING sum(gpu_time_s) FILTER (kind != 'kernel') > sum(gpu_time_s) / 2
 UNION ALL
+SELECT run, 'copies', format(
+    'copies take {:.0f}% of the wall clock, more than kernels can hide: keep the data on the GPU, or move less of it',
+    copy
+)
+FROM _derived.mean_budget
+WHERE copy > 50
+UNION ALL
 SELECT run, 'lines',
     'the kernels have no line tables; to see source lines, compile with -lineinfo (Numba: lineinfo=True)'
 FROM _derived.line_counts
@@ -196,6 +203,7 @@ FROM (
     INNER JOIN _derived.run_totals USING (run)
     INNER JOIN _facts.kernel_names USING (name_id)
     WHERE name != '' AND signature != 'graph'
+        AND run NOT IN (SELECT nodes.run FROM _derived.nodes WHERE apis[-1] ^@ 'hip')  -- ncu cannot profile AMD's
     GROUP BY run, name
 ) AS unprofiled
 GROUP BY run

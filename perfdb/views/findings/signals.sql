@@ -54,7 +54,7 @@ loads AS (
         coalesce(fp32_busy_ns, _derived.flops_in(flops, 'fp32', launches) / roof['fp32']) * to_pct AS fp32_pct,
         -- tensor_pct: Load on the tensor cores.
         coalesce(tensor_busy_ns,
-            list_sum(list_transform(flops, lambda part: if(part.precision ^@ 'tensor', part.least_ns, NULL))))
+            list_sum(list_transform(flops, lambda part: CASE WHEN part.precision ^@ 'tensor' THEN part.least_ns END)))
         * to_pct AS tensor_pct,
         -- older_tensor: True if the chip has faster matrix instructions than those that ran.
         older_tensor_ns > duration_ns / 2 AS older_tensor,

@@ -1,5 +1,5 @@
 -- Where a timeline's wall-clock time goes.
--- Needs: derive/helpers, derive/paths, derive/timeline/gaps, derive/timeline/placing
+-- Needs: derive/helpers, derive/paths, derive/timeline/claims, derive/timeline/gaps, derive/timeline/placing
 
 -- One row per rank, GPU and category. They add up to the time from that GPU's first event to its last.
 -- Other columns: timeline_kernels
@@ -81,5 +81,9 @@ SELECT
     100 * sum(duration_ns) FILTER (category = 'communication') / sum(duration_ns) AS communication,
     100 * sum(duration_ns) FILTER (category = 'copy') / sum(duration_ns) AS copy,
     100 * sum(duration_ns) FILTER (category = 'idle') / sum(duration_ns) AS idle
-FROM _derived.budget
+FROM (
+    SELECT * FROM (SELECT *, sum(duration_ns) OVER (PARTITION BY run, rank, device) AS lane_ns FROM _derived.budget)
+        AS parts
+    QUALIFY _derived.is_major(lane_ns, max(lane_ns) OVER (PARTITION BY run))
+) AS major
 GROUP BY run;

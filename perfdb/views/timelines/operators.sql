@@ -11,7 +11,8 @@ WITH roofs AS (
 SELECT
     operator_sums.*,
     CASE
-        WHEN precision = 'fp32' THEN if(calls * flops / gpu_ns > roof['fp32'] OR on_tensor_cores, 'tensor_tf32', 'fp32')
+        WHEN precision = 'fp32' THEN CASE WHEN calls * flops / gpu_ns > roof['fp32'] OR on_tensor_cores
+            THEN 'tensor_tf32' ELSE 'fp32' END
         WHEN precision = 'fp64' AND roof['tensor_fp64'] IS NULL THEN 'fp64'
         ELSE 'tensor_' || precision
     END AS roof_name,
@@ -89,7 +90,7 @@ LEFT JOIN (
 CREATE VIEW _derived.operator_tree_rows AS
 WITH leaves AS (
     SELECT
-        run, if(operator IS NULL, path, list_append(path, operator)) AS path,
+        run, CASE WHEN operator IS NULL THEN path ELSE list_append(path, operator) END AS path,
         replace(activity, 'graph', 'kernel') AS kind,
         signature, coalesce(kernel, text) AS name, count(*) FILTER (kind = 'kernel') AS launches_inclusive,
         sum(duration_ns) / 1e9 AS gpu_time_inclusive_s
