@@ -80,6 +80,7 @@ def test_ranks_side_by_side(loaded):
 def test_operators(loaded):
     query = "SELECT sum(flops) FROM operators WHERE run = 'eager' AND path[1] = 'forward' AND operator LIKE '%mm'"
     assert loaded.one(query) == 824_633_720_832
+    assert "modelled from their shapes" in perfdb.roofline("eager", db=loaded.path).to_json()
     assert "aten::mm" in loaded.cli("tree", "--run", "eager", "--operators").stdout
     assert "idle_pct" in loaded.cli("tree", "--run", "eager", "--metric", "idle_pct").stdout
 

@@ -3,6 +3,7 @@
 Example: perfdb roofline --run naive --run tuned --model flop -o roofline.pdf
 """
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from duckdb import DuckDBPyConnection
@@ -51,7 +52,9 @@ def roofline(
     region: Region = None,
     by: By = "kernel",
     level: Annotated[Many, Cli("The memory levels to show. Repeatable. Default: all.", "l1|l2|l3|dram")] = None,
-    model: Annotated[Literal["instruction", "flop"] | None, Cli("Default: instruction; flop for a CPU.")] = None,
+    model: Annotated[
+        Literal["instruction", "flop"] | None, Cli("Default: instruction; flop for a CPU or a trace.")
+    ] = None,
     time: Annotated[Literal["ncu", "calltree"], Cli("Whose time the rates use.")] = "ncu",
     together: Annotated[bool, Cli("All levels in one plot, not a panel each.")] = False,
     issued: Annotated[bool, Cli("Mark each point's rate of issued instructions.")] = False,
@@ -87,6 +90,8 @@ def roofline(
 
 def read_scene(connection: DuckDBPyConnection, runs: list[str], request: Request) -> tuple[Scene, list[str], Rows]:
     """The scene, advice for the terminal on collecting what it lacks, and the numbers behind it."""
+    if request.model != "instruction" and request.by == "kernel" and _has_only_shapes(connection, runs):
+        return _modelled_scene(connection, runs, request)
     name = request.model or (
         "flop" if connection.execute(f"FROM _derived.loop_sums WHERE {among(runs)}").fetchall() else "instruction"
     )
@@ -106,3 +111,24 @@ def read_scene(connection: DuckDBPyConnection, runs: list[str], request: Request
         query = f"SELECT run || ': ' || message FROM load_issues WHERE {among(runs)} AND issue = 'no_roofs'"
         advice += [message for (message,) in connection.execute(query).fetchall()]
     return scene, advice, stage.rows
+
+
+def _has_only_shapes(connection: DuckDBPyConnection, runs: list[str]) -> bool:
+    query = f"""
+        SELECT EXISTS (FROM _derived.operator_sums WHERE {among(runs)} AND flops IS NOT NULL)
+            AND NOT EXISTS (FROM _derived.first_reports WHERE {among(runs)})
+    """
+    return connection.execute(query).fetchall() == [(True,)]
+
+
+def _modelled_scene(connection: DuckDBPyConnection, runs: list[str], request: Request) -> tuple[Scene, list[str], Rows]:
+    queries = (
+        f"_derived.operator_roofline WHERE {among(runs)} AND {within(request.region)} ORDER BY duration_ns DESC, path",
+        f"ceilings WHERE {among(runs)}",
+        f"({_KERNELS}) WHERE FALSE",
+    )
+    request = replace(request, levels=("dram",), time="ncu", issued=False, walls=False)
+    stage = Stage(runs, request, "flop", *(Rows.of(connection, f"FROM {query}") for query in queries))
+    scene = stage.scene()
+    scene.subtitle = ["PyTorch's operators: FLOPs and bytes modelled from their shapes, over the trace's times"]
+    return scene, [], stage.rows

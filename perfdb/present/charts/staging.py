@@ -183,9 +183,14 @@ class Stage:
                 alike = (other for other in distinct[ceiling["roof"]] if other["device"] == ceiling["device"])
                 if all(abs(other["shown"] / ceiling["shown"] - 1) > _SAME_ROOF for other in alike):
                     distinct[ceiling["roof"]].append(ceiling)
+        twins: dict[object, list[str]] = defaultdict(list)  # such as FP8 and INT8, whose labels would overprint
         for name, variants in distinct.items():
+            twins[tuple(round(one["shown"]) for one in variants) if name.startswith("tensor_") else name].append(name)
+        for name, *others in twins.values():
+            variants = distinct[name]
             title = {"issue": "Issue", "shared": "Shared", "mixed": "FMA peak"}.get(name)
             title = title or name.removesuffix("_bandwidth").upper().replace("TENSOR_", "Tensor ")
+            title += "".join(f", {other.removeprefix('tensor_').upper()}" for other in others)
             for ceiling in variants:
                 owner = ceiling["run"] if len(self._runs) > 1 else ceiling["device"]
                 whose = f" ({shortened(printable(owner or ''), 16)})" if len(variants) > 1 else ""

@@ -1,6 +1,7 @@
 -- PyTorch's operators, with their work as modelled from their shapes.
--- Needs: derive/helpers, derive/paths, derive/timeline/operators, derive/timeline/placing, derive/tree/nodes
--- Needs: views/rooflines/ceilings, views/timelines/budget, views/timelines/events
+-- Needs: derive/counts/tables, derive/helpers, derive/paths, derive/timeline/operators, derive/timeline/placing
+-- Needs: derive/tree/nodes, views/rooflines/ceilings, views/rooflines/flop, views/timelines/budget
+-- Needs: views/timelines/events
 
 -- `operator_sums` with the least time that its work could take. FP32 is set against TF32's roof if it beats its own.
 CREATE VIEW _derived.operator_work AS
@@ -108,3 +109,17 @@ SELECT
     sum(launches_inclusive)::BIGINT AS launches_inclusive, sum(gpu_time_inclusive_s) AS gpu_time_inclusive_s
 FROM (SELECT *, unnest(_derived.prefixes(path)) AS above FROM leaves) AS below
 GROUP BY run, above;
+
+-- The modelled `operators` in the columns of `flop_roofline`, for runs that have no counters.
+CREATE VIEW _derived.operator_roofline AS
+SELECT * FROM flop_roofline WHERE FALSE
+UNION ALL BY NAME
+SELECT
+    run, path, region, replace(operator, 'aten::', '') || ' '
+        || shapes AS kernel, kernel AS signature, calls AS launches, precision, flops,
+    gflops,
+    1e9 * gpu_time_s AS duration_ns, intensity AS dram_intensity, pct_of_roof,
+    replace(bound_by, precision, 'compute') AS bound_by, device, []::VARCHAR[] AS substitutes
+FROM operators
+LEFT JOIN (SELECT run, any_value(device) AS device FROM _derived.devices GROUP BY run) AS models USING (run)
+WHERE is_modelled;

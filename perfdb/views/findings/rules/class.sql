@@ -7,7 +7,7 @@ SELECT
     concat_ws(
         ', ',
         CASE WHEN unit IS NOT NULL THEN 'bound by ' || unit END,
-        CASE WHEN unit = 'dram' THEN format('{:.3g} MB a launch', dram_bytes / launches / 1e6) END,
+        CASE WHEN unit = 'dram' THEN format('{:,.1f} MB a launch', dram_bytes / launches / 1e6) END,
         CASE
             WHEN sm_throughput_pct IS NOT NULL THEN format('SM {:.0f}%', sm_throughput_pct)
             ELSE format('SM at least {:.0f}%', compute_pct)
