@@ -89,6 +89,13 @@ def test_names_stay_text(db, page, tmp_path):
     assert page.evaluate("window.ran") is None
 
 
+def test_each_dot_of_a_percent_plot_tells_its_own_value(samples):
+    datasets = perfdb.roofline("naive", region="stream", db=samples.path).to_dict()["datasets"]
+    dots = [row for rows in datasets.values() for row in rows if "percent" in row]
+    told = [float(dot["tooltip"]["Percent of roof"]) for dot in dots]
+    assert len(set(told)) > 2 and told == pytest.approx([dot["percent"] for dot in dots], rel=1e-3)
+
+
 def test_a_roofline_has_tooltips_and_zooms(samples, page, tmp_path):
     perfdb.roofline("naive", level="l2", region="stream", output=tmp_path / "c.html", db=samples.path)
     page.goto((tmp_path / "c.html").as_uri())

@@ -35,8 +35,8 @@ if play.get("writes", True):
         shutil.copy({str(FORMS / "timeline.sqlite")!r}, stem + ".sqlite")
     else:
         shutil.copy({str(DEMO / "naive.cali")!r}, re.search('output="(.*)"', os.environ["CALI_CONFIG"])[1])
-print(play.get("says", '==PROF== Profiling "triad" - 0: 0%....50%....100% - 9 passes'), flush=True)
 try:
+    print(play.get("says", '==PROF== Profiling "triad" - 0: 0%....50%....100% - 9 passes'), flush=True)
     time.sleep(play.get("hangs", 0))
 except KeyboardInterrupt:
     open("asked-to-stop", "w")
@@ -61,8 +61,9 @@ def install(tmp_path, monkeypatch):
     return put
 
 
-def calls():
-    return [json.loads(line) for line in Path("calls").read_text().splitlines()]
+def calls(*, for_lines=False):
+    made = [json.loads(line) for line in Path("calls").read_text().splitlines()]
+    return [call for call in made if ("SourceCounters" in call[1]) == for_lines]
 
 
 def option(arguments, name):
@@ -83,7 +84,10 @@ def test_a_caliper_program(install, db, tmp_path):
     assert "--kernel-id" not in ncu and option(ncu, "--clock-control") == "none"  # all its launches fit the budget
     assert option(ncu, "--kernel-name") == "regex:^(?!.*nccl)"
     assert "small_grid" in done.stdout and db.rows("SELECT run, a FROM run_columns") == [("r", "b")]
-    assert len(list(tmp_path.glob("perfdb-profiles/r-*/profile.*"))) == 2
+    ((_, lines, _, _),) = calls(for_lines=True)
+    best = db.one("SELECT kernel FROM findings WHERE rank = 1")
+    assert best in option(lines, "--kernel-id") and option(lines, "--kernel-id").split(":")[3].count("|") == 2
+    assert len(list(tmp_path.glob("perfdb-profiles/r-*/*"))) == 3
     assert perfdb.profile("annotated", run="r") == "r" and db.column("SELECT run FROM runs ORDER BY run_number") == [
         "r~1",
         "r",
@@ -130,7 +134,7 @@ def test_the_metrics_are_those_of_the_views_that_the_chip_offers(install, db):
 )
 def test_sampling_gives_way_to_the_users_filters(install, given, kernel_id):
     install("ncu")
-    perfdb.profile("true", ncu_args=given, budget=30)
+    perfdb.profile("true", ncu_args=given, budget=30, lines=0)
     ncu = calls()[-1][1]
     assert (option(ncu, "--kernel-id").rpartition("^(")[0] if "--kernel-id" in ncu else None) == kernel_id
     assert not (kernel_id and "--kernel-name" in ncu) and ncu.count("--force-overwrite") == 1

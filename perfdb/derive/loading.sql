@@ -15,7 +15,10 @@ SELECT
         PARTITION BY files.run, files.role, coalesce(files.rank, 0)
         ORDER BY list_contains(files.holds, 'printed'), list_contains(files.holds, 'console'), files.digest
     ) > 1 AND files.role = 'report' AS is_extra,
-    CASE WHEN is_extra THEN list_append(files.holds, 'extra_report') ELSE files.holds END AS holds
+    files.holds
+    || if(is_extra, ['extra_report'], [])
+    || if(files.file_id IN (SELECT counted.file_id FROM _facts.instruction_launches AS counted), ['source_metrics'], [])
+        AS holds
 FROM _facts.files
 INNER JOIN _facts.runs ON files.run = runs.run
 WHERE files.role != 'stale' AND list_contains(getvariable('runs_to_derive')::VARCHAR[], files.run);

@@ -1,6 +1,6 @@
 -- Sums a report's metrics per instruction by source line.
 -- Needs: derive/join/places, derive/loading, derive/paths
--- When: nvidia
+-- When: nvidia, source_metrics
 
 -- One row per stack and kernel that has such metrics, at its place in the tree. Of a rank's files, one counts.
 CREATE TEMP TABLE line_places AS

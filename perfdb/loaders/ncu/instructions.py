@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import compress
 from operator import add
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -86,12 +87,19 @@ class Instructions:
         metric_id = cache(builder.metric)
         totals: dict[tuple[int, int, int, int | None, int], float] = defaultdict(float)
         for (path_id, name_id, reference, symbol, base), sums in self._sums.items():
-            locate = locators[reference].for_kernel(symbol, base) if reference in locators else None
+            if reference not in locators:
+                continue
+            locate = locators[reference].for_kernel(symbol, base)
             for (name, addresses), values in sums.items():
-                for address, value in zip(addresses, values, strict=True):
-                    if value and locate:
-                        key = (path_id, name_id, *locate(address), metric_id(name))
-                        totals[key] = value + totals[key] * (name not in _CODES)
+                # Only memory instructions are kept apart within a line, since their codes tell atomics from the rest.
+                is_apart, metric = name.startswith("memory_"), metric_id(name)
+                if not is_apart and not locators[reference].has_lines:
+                    totals[path_id, name_id, 0, None, metric] += sum(values)
+                    continue
+                for address, value in compress(zip(addresses, values, strict=True), values):
+                    instruction, site_id = locate(address)
+                    key = (path_id, name_id, instruction * is_apart, site_id, metric)
+                    totals[key] = value + totals[key] * (name not in _CODES)
         builder.add_rows(shapes.InstructionValues, [(*key, value) for key, value in totals.items()])
         for locator in locators.values():
             locator.add_texts()
@@ -113,6 +121,10 @@ class _Locator:
                 builder.issue(
                     "no_source_lines", f"has a binary whose line table cannot be read ({type(error).__name__})"
                 )
+
+    @property
+    def has_lines(self) -> bool:
+        return bool(self._table and self._table.functions)
 
     def for_kernel(self, symbol: str, base: int) -> Callable[[int], tuple[int, int | None]]:
         """A function from an address to an id of the instruction, the same in every process, and that of its line."""

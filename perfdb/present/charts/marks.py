@@ -6,6 +6,7 @@ from typing import Any
 
 from perfdb.present.charts.scene import Point, Scene, region_key
 from perfdb.present.charts.style import GREY, PALETTE, ROOF_COLORS, Spec
+from perfdb.present.formatting import readable
 
 # A page sets this parameter to show one region. Marks that belong to no region stay.
 SCOPE = "scope"
@@ -35,6 +36,10 @@ class Marks:
 
     def record(self, point: Point, level: str) -> dict[str, Any]:
         x, y = point.places[level]
+        details = point.details
+        if level in ("global", "shared"):  # these dots count only loads and stores
+            details = {name: details[name] for name in ("title", "Run", "Region") if name in details}
+            details["GIPS of loads and stores"] = readable(y)
         return {
             "x": x,
             "y": y,
@@ -44,7 +49,7 @@ class Marks:
             "group": point.group if point.group in self._groups else _OTHER,
             "precision": point.precision,
             "within": self.within(point),
-            "tooltip": point.details | {f"{level.upper()} intensity": f"{x:.4g}"},
+            "tooltip": details | {f"{level.upper()} intensity": f"{x:.4g}"},
         }
 
     def layer(self, rows: list[dict[str, Any]], mark: dict[str, Any], encoding: dict[str, Any], **more: Any) -> Spec:

@@ -202,7 +202,7 @@ def _log_axis(field: str, axis: Axis, title: str | None) -> dict[str, Any]:
     # Ticks reach well past the data, for zooming out.
     steps = (1, 2, 5) if axis.decades < 3.2 else (1,)
     powers = range(math.floor(math.log10(axis.low)) - 4, math.ceil(math.log10(axis.high)) + 5)
-    is_moderate = "datum.value >= 1e-3 && datum.value < 1e5"
+    is_moderate = "datum.value >= 1e-3 && datum.value < 1e8"
     return {
         "field": field,
         "type": "quantitative",

@@ -9,6 +9,7 @@ from perfdb.present.charts.geometry import text_width
 from perfdb.present.charts.marks import Marks
 from perfdb.present.charts.scene import Point, Scene
 from perfdb.present.charts.style import GREY, PALETTE, ROOF_COLORS, Spec
+from perfdb.present.formatting import readable
 
 _MOST_ROWS = 90
 _ROWS_IN_ONE_COLUMN = 16
@@ -66,7 +67,8 @@ def _records(scene: Scene, marks: Marks, name: str, points: list[Point]) -> list
     for point in points:
         shown = point.percentages if len(scene.runs) == 1 else {point.run: max(point.percentages.values())}
         for series, percent in shown.items():
-            common = {"within": marks.within(point), "tooltip": point.details}
+            own = {"Percent of roof": readable(percent)} | ({"Roof": series} if len(scene.runs) == 1 else {})
+            common = {"within": marks.within(point), "tooltip": point.details | own}
             records.append({"name": name, "series": series, "percent": percent} | common)
     return records
 
@@ -96,7 +98,7 @@ def _column(marks: Marks, rows: list[list[dict[str, Any]]], color: dict[str, Any
         "y": {
             "field": "name",
             "type": "nominal",
-            "sort": None,
+            "sort": [row[0]["name"] for row in rows],
             "axis": {"title": None, "grid": True, "labelLimit": 400},
         },
         "color": color,

@@ -34,7 +34,11 @@ def draw(answer: Answer, metric: str, against: str, key: str | None, by: str) ->
     shown = [name for name, size in sizes.most_common(_MOST_PLOTS) if size or len(sizes) == 1]
     if len(shown) < len(sizes):
         notes.append(f"The {len(shown)} largest of {len(sizes):,}; choose others with --region.")
-    plotted = [r | {"order": shown.index(r["name"])} for r in records if r["name"] in shown and r["x"] is not None]
+    plotted = [
+        r | {"at": r["x"], "order": shown.index(r["name"])}
+        for r in records
+        if r["name"] in shown and r["x"] is not None
+    ]
     return _facets(plotted, metric, against, key, notes)
 
 
@@ -66,14 +70,16 @@ def _facets(records: list[dict[str, Any]], metric: str, against: str, key: str |
             "scale": {"type": "utc", "padding": 10},
             "axis": {"title": against},
         }
-    y = {"type": "quantitative", "axis": {"title": metric, "format": ".3~s", "tickCount": 4}}
+    # A prefix such as the m of 150m would read as a unit.
+    labels = "format(datum.value, abs(datum.value) >= 1e4 ? '.3~s' : '.4~g')"
+    y = {"type": "quantitative", "axis": {"title": metric, "labelExpr": labels, "tickCount": 4}}
     color = {
         "field": "series",
         "type": "nominal",
         "scale": {"range": style.PALETTE},
         "legend": key and {"title": key},
     }
-    tooltip = [{"field": name} for name in ("name", "series", "x", "count", "mean", "min", "max")]
+    tooltip = [{"field": name} for name in ("name", "series", "at", "count", "mean", "min", "max")]
     shared = {"x": x, "color": color}
     layers = [
         {

@@ -42,7 +42,7 @@ CREATE TABLE _facts.collectives (
     element_type VARCHAR
 );
 
--- Summed over the launches of a kernel under one stack, except for metrics that are codes.
+-- Summed over the launches of a kernel under one stack, except for codes. `instruction` is 0 but for memory metrics.
 CREATE TABLE _facts.instruction_values (
     file_id BIGINT, path_id BIGINT, name_id BIGINT, instruction BIGINT, site_id BIGINT, metric_id BIGINT, value DOUBLE
 );
