@@ -232,3 +232,11 @@ def test_waits_in_many_regions_add_up_whatever_a_stray_gpu_does(db, tmp_path, na
     assert db.one("SELECT sum(saving_ns) FROM findings WHERE finding = 'host_work'") == pytest.approx(
         198 * 800e3, rel=0.01
     )
+
+
+def test_a_few_numbered_phases_stay_apart(db, tmp_path):
+    ranges = [(f"phase {n}", 1, 10_000 * n, 10_000 * (n + 1)) for n in range(4)]
+    busy = {n: 200 if 20 <= n < 29 else 1000 for n in range(40)}
+    kernels = [("k(int)", 1, 1000 * n, 1000 * n + 1, 1000 * n + 1 + busy[n]) for n in range(40)]
+    db.load(trace(tmp_path / "t.json", ranges, kernels))
+    assert db.rows("SELECT region, finding FROM findings") == [("phase 2", "host_work")]

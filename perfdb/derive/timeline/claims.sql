@@ -38,9 +38,10 @@ INNER JOIN _derived.timeline_paths USING (run, file_id, path_id)
 INNER JOIN lanes USING (run, lane)
 GROUP BY run, path, name_id;
 
--- Ranges that differ only in their number count as one, or else nothing in them would be seen to repeat.
+-- Many ranges that differ only in their numbers count as one, or nothing in them would be seen to repeat.
+-- A few are more likely phases.
 CREATE TEMP TABLE cause_paths AS
-SELECT run, file_id, path_id, if(count(DISTINCT path) OVER (PARTITION BY run, pattern) > 2, pattern, path) AS path
+SELECT run, file_id, path_id, if(count(DISTINCT path) OVER (PARTITION BY run, pattern) > 8, pattern, path) AS path
 FROM (
     SELECT *, list_transform(path, lambda name: regexp_replace(regexp_replace(name, '\d+', '#', 'g'), ' +', ' ', 'g'))
         AS pattern

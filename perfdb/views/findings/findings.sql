@@ -187,10 +187,9 @@ GROUP BY run
 HAVING count(line) = 0
 UNION ALL
 SELECT run, 'counters', format(
-    'kernels without counters take {:.0f}% of the wall clock; to look inside the {} that take most: '
+    'kernels without counters take {:.0f}% of the wall clock; to look inside the longest: '
     || 'perfdb profile --ncu-args "--kernel-name regex:''{}''" -- YOUR PROGRAM',
-    100 * sum(share), count(*) FILTER (place <= 5 AND share >= 0.02),
-    string_agg(name, '|' ORDER BY place) FILTER (place <= 5 AND share >= 0.02)
+    100 * sum(share), string_agg(name, '|' ORDER BY place) FILTER (place <= 5 AND share >= 0.02)
 )
 FROM (
     SELECT
