@@ -139,3 +139,9 @@ def test_all_details_load_as_the_report_does(db, form):
     for column in ("duration_ns", "sm_throughput_pct", "memory_throughput_pct"):
         found = db.lookup(f"SELECT run, {column} FROM kernel_signals")
         assert found["printed"] == pytest.approx(found["report"], rel=0.005)
+
+
+def test_a_lost_time_leaves_a_ranks_total_unknown(db, tmp_path):
+    kernels = [("sound", 1, 1, 2, 102), ("lost", 1, 3, 200, 300), ("lost", 1, 4, 400, 400)]
+    db.load(trace(tmp_path / "t.json", kernels=kernels))
+    assert db.rows("SELECT launches_inclusive, gpu_time_inclusive_s FROM rank_regions") == [(3, None)]

@@ -109,6 +109,14 @@ def test_a_damaged_binary_costs_only_its_lines(db, tmp_path):
     assert db.rows("SELECT line, excess_sectors > 0 FROM source_lines") == [(None, True)]
 
 
+def test_traffic_that_was_not_counted_is_unknown(db, tmp_path):
+    content = zstd.decompress((BLUR / "v5-full.ncu-repz").read_bytes())
+    (tmp_path / "few.ncu-rep").write_bytes(content.replace(b"memory_l", b"unread_l"))
+    db.load(tmp_path / "few.ncu-rep")
+    query = "SELECT min(issued_instructions) >= 0, count(excess_sectors), count(excess_wavefronts) FROM source_lines"
+    assert db.rows(query) == [(True, 0, 0)]
+
+
 def test_the_last_pass_adds_lines_and_no_launches(db, tmp_path):
     again = tmp_path / "v5.perfdb-lines.ncu-repz"
     again.write_bytes((BLUR / "v5-full.ncu-repz").read_bytes())

@@ -104,8 +104,9 @@ lines AS (
 SELECT
     lines.run, lines.path, lines.kernel_id AS name_id, lines.file, lines.line, is_own, file_id, chains, stall,
     text,
-    -- The lists leave out zeros. A report that counted instructions counted their traffic too.
-    coalesce(COLUMNS('_(instructions|sectors|wavefronts)$'), 0 * max(issued_instructions) OVER whole),
+    -- The lists leave out zeros, so a line has 0 only of what its kernel shows to have been counted.
+    coalesce(COLUMNS('_instructions$'), 0 * max(COLUMNS('_instructions$')) OVER whole),
+    coalesce(COLUMNS('_(sectors|wavefronts)$'), 0 * max(excess_sectors) OVER whole),
     coalesce(COLUMNS('_samples$'), 0 * max(stall_samples) OVER whole)
 FROM lines
 LEFT JOIN (SELECT DISTINCT ON (file_id, file, line) * FROM _facts.source_texts SEMI JOIN loading USING (file_id))
