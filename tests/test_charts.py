@@ -7,8 +7,9 @@ from itertools import combinations
 import pytest
 
 import perfdb
-from perfdb.present.charts.geometry import Box, Dot, place_labels
+from perfdb.present.charts.geometry import Box, Dot, along, place_labels
 from tests import writers
+from tests.support import SAMPLES
 
 
 def texts(samples, tmp_path, run="naive", **options):
@@ -28,7 +29,7 @@ def texts(samples, tmp_path, run="naive", **options):
                 "L2: 273.4 GTXN/s",
                 "DRAM: 104.7 GTXN/s",
                 "Nsight Compute",
-                "want of traffic there: idle",
+                "want of counted traffic there: idle",
             ],
         ),
         ({"together": True, "by": "region", "region": "memory"}, ["L1, L2, DRAM", "lookup"]),
@@ -72,15 +73,13 @@ def test_an_arrow_leads_from_before_to_after(samples):
         samples.rows(f"SELECT l1_intensity, gips FROM instruction_roofline WHERE run = '{run}' AND kernel = 'rescale'")
         for run in ("naive", "tuned")
     )
-    lines = [
-        (row["x"], row["y"], row["x2"], row["y2"]) for rows in chart.datasets.values() for row in rows if "x2" in row
-    ]
-    assert pytest.approx((*before, *after), rel=0.15) in lines
+    (arrow,) = chart.datasets["l1_arrows"]
+    assert (arrow["x"], arrow["y"], arrow["x2"], arrow["y2"]) == (*before, *after)
 
 
 def test_labels_keep_clear_of_each_other_and_of_the_dots():
     dots = [Dot(150 + 9 * (n % 4), 150 + 7 * (n // 4), 4, f"kernel_{n}") for n in range(12)]
-    placed = [one.box for one in place_labels(dots, [], [], 330, 340, crowded=False)]
+    placed = [one.box for one in place_labels(dots, [], [], [], Box(0, 0, 330, 340), crowded=False)]
     marks = [Box.at(dot.x, dot.y, dot.radius, dot.radius) for dot in dots]
     assert len(placed) >= 8
     assert not any(a.touches(b) for a, b in combinations(placed, 2)) and not any(
@@ -106,3 +105,25 @@ def test_names_that_javascript_objects_inherit(db, tmp_path):
 def test_nothing_to_plot_is_an_error(samples, tmp_path):
     said = samples.cli("roofline", "--run", "full", "--time", "calltree", status=1).stderr
     assert "same launches" in said and not (tmp_path / "roofline.html").exists()
+
+
+def test_each_dot_of_a_percent_plot_tells_its_own_value(samples):
+    datasets = perfdb.roofline("naive", region="stream", db=samples.path).to_dict()["datasets"]
+    dots = [row for rows in datasets.values() for row in rows if "percent" in row]
+    told = [float(dot["tooltip"]["Percent of roof"]) for dot in dots]
+    assert len(set(told)) > 2 and told == pytest.approx([dot["percent"] for dot in dots], rel=1e-3)
+
+
+def test_incidental_flops_do_not_stretch_the_axes(db):
+    db.load(SAMPLES / "gemms/gemms.ncu-repz")
+    datasets = perfdb.roofline(model="flop", level="dram").to_dict()["datasets"]
+    assert {dot["precision"] for dot in datasets["dram_dots"]} == {"tensor_bf16", "tensor_fp8", "tensor_tf32"}
+    assert len(datasets["dram_labels"]) >= 7
+    assert db.one("SELECT count(*) FROM flop_roofline WHERE is_incidental AND precision = 'fp32'") >= 3
+
+
+def test_a_leader_crosses_no_roof():
+    dots = [Dot(150 + 5 * n, 150 + 3 * (n % 3), 4, f"kernel_{n}") for n in range(10)]
+    placed = list(place_labels(dots, [], along(0, 170, 330, 170, 1), [], Box(0, 0, 330, 340), crowded=False))
+    leaders = [one.leader for one in placed if one.leader]
+    assert leaders and all(y < 170 for _, y in leaders)

@@ -1,6 +1,5 @@
 """Secrets are never stored, and what is passed on names no user, host or home."""
 
-import base64
 import re
 
 import pytest
@@ -14,11 +13,6 @@ from tests.support import CASES
 def everything_stored(db):
     tables = db.column("SELECT schema_name || '.' || table_name FROM duckdb_tables()")
     return " ".join(db.column(" UNION ALL ".join(f"SELECT t::VARCHAR FROM {table} AS t" for table in tables)))
-
-
-def page_text(path):
-    page = path.read_text(encoding="utf-8")
-    return page + "".join(base64.b64decode(data).decode() for data in re.findall(r"text/csv;base64,([\w+/=]+)", page))
 
 
 @pytest.mark.parametrize(
@@ -70,7 +64,7 @@ def test_what_is_passed_on(db, tmp_path, private):
     perfdb.roofline("*", by="region", output="r.svg", private=private)
     perfdb.trend("gpu_time_s", output="t.svg", private=private)
     outputs = [
-        page_text(perfdb.report(private=private)),
+        perfdb.report(private=private).read_text(encoding="utf-8"),
         *((tmp_path / name).read_text() for name in ("r.svg", "t.svg")),
     ]
     for command in (["compare", "quartz17", "quartz18"], ["runs", "--all"], ["tree"], ["diagnose"], ["stats", "gips"]):

@@ -27,13 +27,18 @@ def diagnose(
     where: Where = None,
     region: Region = None,
     top: Annotated[int | None, Cli("Show this many entries of each run.", "N", default=SHOWN)] = None,
+    missing: Annotated[bool, Cli("List every metric that the reports lack, as a flag for ncu.")] = False,
     fold: Fold = False,
     db: Db = None,
 ) -> Answer:
     """The findings of the `top` kernels and regions (all by default), those that could save most time first."""
     with selected(db, run, where, fold=fold, newest=True) as (connection, runs):
-        answer = read_diagnosis(connection, runs, region)
-    found = answer.rows
+        found = read_findings(connection, runs, region)
+        notes = brief_issues(connection, runs, but=["missing_metrics"])
+        notes += [f"{messages.listed(names)}: {text}" for names, text in _open_questions(connection, runs, found)]
+        notes += [gaps.whole_list(connection, runs)] if missing else []
+        query = f"FROM _derived.mean_budget WHERE {among(runs)} ORDER BY list_position(?, run)"
+        answer = Answer(found, notes, {"budget": Rows.of(connection, query, [runs])})
     if not found.rows and (region or not answer.more["budget"].rows):
         raise PerfdbError(
             f"{messages.listed(runs)} has no findings{f' in {region}' if region else ''}; "
@@ -46,7 +51,7 @@ def diagnose(
     return answer
 
 
-def read_diagnosis(connection: DuckDBPyConnection, runs: list[str], region: str | None = None) -> Answer:
+def read_findings(connection: DuckDBPyConnection, runs: list[str], region: str | None = None) -> Rows:
     query = f"""
         SELECT
             run, path, region, kernel, finding, kind, unit, rank, saving_ns, run_time_ns, pct_of_run, sampled,
@@ -56,13 +61,23 @@ def read_diagnosis(connection: DuckDBPyConnection, runs: list[str], region: str 
         WHERE {among(runs)} AND {within(region)}
         ORDER BY list_position(?, run), kernel_rank, kind != 'class', rank
     """
-    found = Rows.of(connection, query, [runs])
-    questions = connection.execute(f"FROM open_questions WHERE {among(runs)} ORDER BY ALL").fetchall()
-    notes = brief_issues(connection, runs, but=["missing_metrics"]) + [f"{run}: {text}" for run, _, text in questions]
-    needs_tensor = any(record["finding"] == "undetermined" for record in found.records())
-    ignored = _UNUSED if needs_tensor else (*_UNUSED, "tensor")
-    notes += gaps.missing_metrics(connection, runs, ["instruction", "diagnose", "flop"], ignored)
-    budget = Rows.of(
-        connection, f"FROM _derived.mean_budget WHERE {among(runs)} ORDER BY list_position(?, run)", [runs]
+    return Rows.of(connection, query, [runs])
+
+
+def read_notes(connection: DuckDBPyConnection, runs: list[str], findings: Rows) -> Rows:
+    """One row per run and thing that its reader should know."""
+    notes = Rows.of(
+        connection,
+        f"SELECT run, message AS text FROM load_issues WHERE {among(runs)} AND issue != 'missing_metrics' ORDER BY ALL",
     )
-    return Answer(found, notes, {"budget": budget})
+    notes.rows += [(run, text) for names, text in _open_questions(connection, runs, findings) for run in names]
+    return notes
+
+
+def _open_questions(connection: DuckDBPyConnection, runs: list[str], findings: Rows) -> list[tuple[list[str], str]]:
+    query = f"SELECT [run], message FROM open_questions WHERE {among(runs)} ORDER BY run, question"
+    needs_tensor = ("undetermined",) in findings.pick("finding").rows
+    ignored = _UNUSED if needs_tensor else (*_UNUSED, "tensor")
+    return connection.execute(query).fetchall() + gaps.read_gaps(
+        connection, runs, ["instruction", "diagnose", "flop"], ignored
+    )

@@ -9,7 +9,12 @@ from perfdb.present import formatting
 from perfdb.present.formatting import readable, seconds
 from perfdb.rows import Answer, Rows
 
-_COUNTS = {"instructions_ratio": "instructions", "l1_ratio": "L1", "l2_ratio": "L2", "dram_ratio": "DRAM"}
+_COUNTS = {
+    "instructions_ratio": "instructions",
+    "l1_ratio": "L1 traffic",
+    "l2_ratio": "L2 traffic",
+    "dram_ratio": "DRAM traffic",
+}
 _CLOCKS = {"calltree": "the call tree's GPU time", "ncu": "Nsight Compute's time", "cpu": "the call tree's CPU time"}
 _MEASURES = {"gpu": "GPU time", "cpu": "CPU time", "wall": "wall time", "busiest_rank": "busiest rank"}
 
@@ -25,11 +30,11 @@ def table(answer: Answer) -> Rows:
             _time_with_spread(record["b_time_s"], record["b_std_s"]),
             *(None if record[name] is None else f"{record[name]:.2f}×" for name in ("speedup", "time_ratio")),
             _launches(record["a_launches"], record["b_launches"]),
-            _explanation(record) or None,
+            explanation(record) or None,
         )
         for record in answer.rows.records()
     ]
-    columns = ["region", "kernel", "change", "A", "B", "speed-up", "B/A", "launches", "what changed"]
+    columns = ["region", "kernel", "change", "A", "B", "speed-up", "B/A", "launches", "what changed (× is B/A)"]
     return Rows(columns, rows).without_empty_columns()
 
 
@@ -118,7 +123,7 @@ def _launches(a: float | None, b: float | None) -> str | None:
     return " → ".join("?" if count is None else readable(count) for count in (a, b))
 
 
-def _explanation(record: dict[str, Any]) -> str:
+def explanation(record: dict[str, Any]) -> str:
     parts = [f"from {shortened(record['a_region'], 50)}"] if record["a_region"] else []
     if record["change"] in ("slower", "faster") and record["speedup"]:
         copies = record["copy_change_s"]
@@ -126,8 +131,8 @@ def _explanation(record: dict[str, Any]) -> str:
             parts.append(f"copies {'+' if copies > 0 else '−'}{seconds(abs(copies))}")
         moved = {name: record[column] for column, name in _COUNTS.items() if abs((record[column] or 1) - 1) > 0.1}
         parts += [f"{name} ×{ratio:.3g}" for name, ratio in moved.items()]
-        parts += [f"−{finding}" for finding in record["findings_lost"] or []]
-        parts += [f"+{finding}" for finding in record["findings_gained"] or []]
+        parts += [f"no longer {finding}" for finding in record["findings_lost"] or []]
+        parts += [f"now {finding}" for finding in record["findings_gained"] or []]
     if record["kernels_added"] or record["kernels_missing"]:
-        parts.append(f"kernels +{record['kernels_added']} −{record['kernels_missing']}")
+        parts.append(f"kernels: {record['kernels_added']} new, {record['kernels_missing']} gone")
     return ", ".join(parts)

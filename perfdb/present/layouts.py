@@ -13,6 +13,13 @@ from perfdb.rows import Answer, Rows
 
 TREE_KEYS = ["path", "region", "kind", "name", "sampled"]
 _MOST_RUN_COLUMNS = 12
+_TITLES = {
+    "gpu_time_inclusive_s": "GPU time",
+    "cpu_time_inclusive_s": "CPU time",
+    "launches_inclusive": "launches",
+    "duration_inclusive_ns": "profiled time",
+}
+_CLOCKS = "GPU time is the call tree's. Profiled time is the counter tool's, which replays kernels.\n"
 
 
 def render(name: str, answer: Answer, form: str, options: dict[str, Any]) -> str:
@@ -20,7 +27,11 @@ def render(name: str, answer: Answer, form: str, options: dict[str, Any]) -> str
     rows = answer.rows
     match name, form:
         case "tree" | "demo", "table" | "markdown":
-            rows = tree_table(rows)
+            clocks = {column.split(" [")[0] for column in rows.columns} >= {
+                "gpu_time_inclusive_s",
+                "duration_inclusive_ns",
+            }
+            return formatting.FORMATS[form](tree_table(rows)) + f"\n{_CLOCKS}" * clocks
         case "stats", "table":
             rows = stats_table(rows, options["metric"])
         case "runs", "table":
@@ -46,9 +57,10 @@ def cell(column: str, value: Any) -> Any:
     return value
 
 
-def with_units(rows: Rows) -> Rows:
-    titles = [re.sub(r"_n?s$", "", column).replace("_", " ") for column in rows.columns]
-    return Rows(titles, [tuple(map(cell, rows.columns, row)) for row in rows.rows])
+def title(column: str) -> str:
+    """Without the unit, since each cell has its own."""
+    name, run = re.fullmatch(r"(.*?)( \[.*)?", column, re.DOTALL).groups("")  # type: ignore[union-attr]
+    return _TITLES.get(name, re.sub(r"_n?s$", "", name) if cell(name, 0) == "0" else name) + run
 
 
 def stats_table(stats: Rows, metric: str) -> Rows:
@@ -73,7 +85,7 @@ def tree_table(tree: Rows) -> Rows:
         mark = {"region": "", "api": "· "}.get(record["kind"], "▸ ")
         name = "".join(branches) + mark + short[record["name"]] + (" *" if record["sampled"] else "")
         rows.append((name, *(cell(column, record[column]) for column in metrics)))
-    return Rows(["", *metrics], rows[::-1])
+    return Rows(["", *map(title, metrics)], rows[::-1])
 
 
 def runs_text(runs: Rows, *, all_keys: bool) -> str:

@@ -2,24 +2,28 @@
 -- Needs: derive/loading, derive/paths, derive/timeline/activities, derive/timeline/placing
 -- When: timeline
 
+-- One row per kernel name of a collective library.
+CREATE VIEW _derived.communicating AS
+SELECT name_id, TRUE AS communicates FROM _facts.kernel_names
+WHERE regexp_matches(signature, '(?i)[nr]ccl|cross_device_reduce');
+
+-- An event's category in the budget.
+CREATE MACRO _derived.category_of(activity, communicates) AS
+CASE WHEN activity = 'memory' THEN 'copy' WHEN communicates THEN 'communication' ELSE 'compute' END;
+
 -- One row per GPU event with a known time. A lane is one process's use of one GPU.
 -- `from_ns` leaves out what earlier events of its category cover, and `idle_since_ns` is the end of all earlier ones.
 CREATE TEMP TABLE events AS
-WITH names AS (
-    SELECT name_id, regexp_matches(signature, '(?i)[nr]ccl|cross_device_reduce') AS communicates
-    FROM _facts.kernel_names
-),
-
-sorted AS (
+WITH sorted AS (
     SELECT
         row_number() OVER () AS event,
         hash(file_id, process_id) AS process,
         hash(file_id, process_id, device) AS lane,
-        CASE WHEN activity = 'memory' THEN 'copy' WHEN communicates THEN 'communication' ELSE 'compute' END AS category,
+        _derived.category_of(activity, communicates) AS category,
         placed_activities.* EXCLUDE (grid_size, block_size, stream, inputs_id, operator_call)
     FROM _derived.placed_activities
     SEMI JOIN loading USING (file_id)
-    LEFT JOIN names USING (name_id)
+    LEFT JOIN _derived.communicating USING (name_id)
     WHERE end_ns IS NOT NULL
 )
 

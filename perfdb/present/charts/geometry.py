@@ -91,11 +91,11 @@ def along(x0: float, y0: float, x1: float, y1: float, thickness: float) -> list[
 
 
 def place_labels(
-    dots: Sequence[Dot], lines: list[Box], texts: list[Box], width: int, height: int, *, crowded: bool
+    dots: Sequence[Dot], lines: list[Box], roofs: list[Box], texts: list[Box], frame: Box, *, crowded: bool
 ) -> Iterator[Placed]:
     """Label the dots in order while there is room. In a `crowded` plot only those that stand apart are labelled."""
     marks = [Box.at(dot.x, dot.y, dot.radius, dot.radius) for dot in dots]
-    frame = Box(1, 1, width - 1, height - 1)
+    barriers = roofs  # a leader that crossed a roof or another leader would point the reader to the wrong place
     for index, dot in enumerate(dots):
         if dot.label is None or not marks[index].touches(frame):
             continue
@@ -104,14 +104,14 @@ def place_labels(
         near = Box.at(dot.x, dot.y, 300, 100)
         rivals = [other for other, mark in zip(dots, marks, strict=True) if other is not dot and mark.touches(near)]
         solid = [box for box in marks + texts if box.touches(near)]
-        uncrossable = [box for box in solid if not box.touches(marks[index])]
+        uncrossable = [box for box in solid + barriers if box.touches(near) and not box.touches(marks[index])]
         # Where all must be labelled, a label may at worst lie across a line.
-        for avoided in [solid + [box for box in lines if box.touches(near)], solid][: 1 if crowded else 2]:
+        for avoided in [solid + [box for box in lines + barriers if box.touches(near)], solid][: 1 if crowded else 2]:
             spots = _candidates(dot, _LEADER_LENGTHS[:3] if crowded else _LEADER_LENGTHS)
             free = (spot for spot in spots if frame.holds(spot[0]) and not spot[0].touches_any(avoided))
             if found := next((spot for spot in free if _is_clear(*spot, dot, rivals, uncrossable)), None):
                 texts = [*texts, found[0]]
-                lines = lines + (along(dot.x, dot.y, *found[1], 0.5) if found[1] else [])
+                barriers = barriers + (along(dot.x, dot.y, *found[1], 0.5) if found[1] else [])
                 yield Placed(index, *found)
                 break
 
@@ -119,7 +119,7 @@ def place_labels(
 def _is_clear(box: Box, leader: Position | None, dot: Dot, rivals: list[Dot], uncrossable: list[Box]) -> bool:
     """Whether a reader can tell whose label it is."""
     if leader:
-        return not any(part.touches_any(uncrossable) for part in along(dot.x, dot.y, *leader, 0.5))
+        return not any(part.touches_any(uncrossable) for part in along(dot.x, dot.y, *leader, 1.6))
     return all(_gap(box, other) >= _gap(box, dot) + 3 for other in rivals)
 
 

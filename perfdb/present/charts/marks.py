@@ -4,13 +4,11 @@ import math
 from collections import Counter
 from typing import Any
 
-from perfdb.present.charts.scene import Point, Scene, region_key
+from perfdb.messages import shortened_apart
+from perfdb.present.charts.scene import Point, Scene
 from perfdb.present.charts.style import GREY, PALETTE, ROOF_COLORS, Spec
 from perfdb.present.formatting import readable
 
-# A page sets this parameter to show one region. Marks that belong to no region stay.
-SCOPE = "scope"
-_IN_SCOPE = f"!datum.within || indexof(datum.within, {SCOPE}) >= 0"
 _OTHER = "(others)"
 
 
@@ -18,7 +16,8 @@ class Marks:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self.datasets: dict[str, list[dict[str, Any]]] = {}
-        self.parameters: list[Any] = [{"name": SCOPE, "value": region_key([])}]
+        self.parameters: list[Any] = []
+        self._labels = shortened_apart((point.label for point in scene.points), 28)
         self._longest = max((point.time_s for point in scene.points), default=0) or 1
         self._largest_area = 170 if len(scene.points) <= 30 else 110
         times: Counter[str] = Counter()
@@ -30,9 +29,6 @@ class Marks:
 
     def radius(self, point: Point) -> float:
         return math.sqrt(self._area(point)) / 2 + 0.5
-
-    def within(self, point: Point) -> list[str]:
-        return [region_key(point.path[:length]) for length in range(len(point.path) + 1)]
 
     def record(self, point: Point, level: str) -> dict[str, Any]:
         x, y = point.places[level]
@@ -48,29 +44,12 @@ class Marks:
             "run": point.run,
             "group": point.group if point.group in self._groups else _OTHER,
             "precision": point.precision,
-            "within": self.within(point),
+            "label": self._labels[point.label],
             "tooltip": details | {f"{level.upper()} intensity": f"{x:.4g}"},
         }
 
-    def layer(self, rows: list[dict[str, Any]], mark: dict[str, Any], encoding: dict[str, Any], **more: Any) -> Spec:
-        name = f"rows_{len(self.datasets)}"
-        self.datasets[name] = rows
-        return {
-            "data": {"name": name},
-            "mark": mark,
-            "encoding": encoding,
-            "transform": [{"filter": _IN_SCOPE}],
-            **more,
-        }
-
-    def dots(self, rows: list[dict[str, Any]], position: dict[str, Any], name: str) -> Spec:
-        zoom = {"name": f"zoom_{name}", "select": "interval", "bind": "scales", "views": [name]}
-        self.parameters.append(zoom)
-        encoding = position | {
-            "color": self._color(),
-            "size": {"field": "area", "type": "quantitative", "scale": None},
-            "tooltip": {"field": "tooltip", "type": "nominal"},
-        }
+    def looks(self) -> Spec:
+        encoding = {"color": self._color()}
         shapes = (
             "precision" if self._precisions else "run" if self._scene.together and len(self._scene.runs) > 1 else ""
         )
@@ -83,15 +62,7 @@ class Marks:
                 "scale": {"domain": domain},
                 "legend": legend,
             }
-        mark = {
-            "type": "point",
-            "filled": True,
-            "clip": True,
-            "opacity": 0.8,
-            "stroke": "white",
-            "strokeWidth": 0.6,
-        }
-        return self.layer(rows, mark, encoding, name=name)
+        return encoding
 
     def _area(self, point: Point) -> float:
         return 25 + (self._largest_area - 25) * point.time_s / self._longest

@@ -3,10 +3,13 @@
 import html
 import json
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from perfdb import messages
-from perfdb.present import files
+from perfdb.present import files, licences
 from perfdb.present.charts.style import Spec as Spec
 from perfdb.present.files import PathLike
 from perfdb.storage.cache import cached
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
 SUFFIXES = (".html", ".svg", ".png", ".pdf")
 HELP = "An .html, .svg, .png or .pdf file."
 # Vega's menu otherwise offers to send the chart to its online editor.
-EMBED_OPTIONS = {
+_EMBED_OPTIONS = {
     "renderer": "svg",
     "actions": {"export": True, "source": False, "compiled": False, "editor": False},
 }
@@ -59,16 +62,18 @@ def drawable(spec: Spec) -> Spec:
 
 
 def runtime() -> str:
-    """Vega, Vega-Lite and vega-embed in one script."""
+    """Vega, Vega-Lite and vega-embed under their licence, and `labelDots`."""
     import vl_convert
 
     release = vl_convert.__version__  # type: ignore[attr-defined]
-    return cached(f"vega-{release}.js", lambda: vl_convert.javascript_bundle().encode()).decode()  # type: ignore[call-arg]
+    vega = cached(f"vega-{release}.js", lambda: vl_convert.javascript_bundle().encode()).decode()  # type: ignore[call-arg]
+    labels = Path(__file__).with_name("labels.js").read_text(encoding="utf-8")
+    return f"/*\n{licences.charts()}*/\n{vega}\n{labels}"
 
 
 def script_json(value: object) -> str:
     """JSON in which no name can close the script element around it."""
-    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
+    return msgspec.json.encode(value).decode().replace("<", "\\u003c")
 
 
 def save(chart: Spec, output: PathLike, title: str) -> None:
@@ -80,7 +85,8 @@ def save(chart: Spec, output: PathLike, title: str) -> None:
             f'<!DOCTYPE html>\n<meta charset="utf-8"><title>{html.escape(title)}</title>\n'
             '<link rel="icon" href="data:,">\n'
             f'<script>{runtime()}</script>\n<div id="chart"></div>\n'
-            f'<script>vegaEmbed("#chart", {script_json(spec)}, {script_json(EMBED_OPTIONS)})</script>\n'
+            f'<script>vegaEmbed("#chart", {script_json(spec)}, {{...{script_json(_EMBED_OPTIONS)}, patch: labelDots}})'
+            "</script>\n"
         ).encode()
     elif suffix == ".svg":
         content = vl_convert.vegalite_to_svg(spec).encode()

@@ -8,11 +8,13 @@ from perfdb.messages import shortened, shortened_apart
 from perfdb.present.charts.geometry import text_width
 from perfdb.present.charts.marks import Marks
 from perfdb.present.charts.scene import Point, Scene
-from perfdb.present.charts.style import GREY, PALETTE, ROOF_COLORS, Spec
+from perfdb.present.charts.style import INK, PALETTE, Spec
 from perfdb.present.formatting import readable
 
 _MOST_ROWS = 90
 _ROWS_IN_ONE_COLUMN = 16
+_SHAPES = dict.fromkeys(("issue", "compute", "nearest"), "circle")
+_SHAPES |= {"l1": "triangle-up", "l2": "cross", "l3": "diamond", "dram": "square"}
 
 
 def percent_plot(scene: Scene, marks: Marks, width: int) -> Spec | None:
@@ -27,14 +29,14 @@ def percent_plot(scene: Scene, marks: Marks, width: int) -> Spec | None:
     if not ranked:
         return None
     names = _distinct([points[0] for points in ranked])
-    records = [_records(scene, marks, name, points) for name, points in zip(names, ranked, strict=True)]
+    records = [_records(scene, name, points) for name, points in zip(names, ranked, strict=True)]
     highest = max(100, *(record["percent"] for row in records for record in row))
     columns = 1 if len(ranked) <= _ROWS_IN_ONE_COLUMN or width < 600 else 2
     size = math.ceil(len(ranked) / columns)
     plot_width = max(220, round(width / columns - max(map(text_width, names)) * (columns - 1) / columns))
-    color = _color(scene, {record["series"] for row in records for record in row})
+    looks = _looks(scene, {record["series"] for row in records for record in row})
     plots = [
-        _column(marks, records[first : first + size], color, highest, plot_width)
+        _column(marks, records[first : first + size], looks, highest, plot_width)
         for first in range(0, len(ranked), size)
     ]
     title = "Percent of roof"
@@ -62,32 +64,29 @@ def _distinct(points: list[Point]) -> list[str]:
     return names
 
 
-def _records(scene: Scene, marks: Marks, name: str, points: list[Point]) -> list[dict[str, Any]]:
+def _records(scene: Scene, name: str, points: list[Point]) -> list[dict[str, Any]]:
     records = []
     for point in points:
         shown = point.percentages if len(scene.runs) == 1 else {point.run: max(point.percentages.values())}
         for series, percent in shown.items():
             own = {"Percent of roof": readable(percent)} | ({"Roof": series} if len(scene.runs) == 1 else {})
-            common = {"within": marks.within(point), "tooltip": point.details | own}
-            records.append({"name": name, "series": series, "percent": percent} | common)
+            records.append({"name": name, "series": series, "percent": percent, "tooltip": point.details | own})
     return records
 
 
-def _color(scene: Scene, series: set[str]) -> dict[str, Any]:
-    domain = scene.runs if len(scene.runs) > 1 else [roof for roof in (*ROOF_COLORS, "nearest") if roof in series]
-    colors = PALETTE if len(scene.runs) > 1 else [ROOF_COLORS.get(roof, GREY) for roof in domain]
-    legend = {"title": "Run" if len(scene.runs) > 1 else "Roof"}
-    if len(scene.runs) == 1:
-        legend["labelExpr"] = "length(datum.label) < 5 ? upper(datum.label) : datum.label"
-    return {
-        "field": "series",
-        "type": "nominal",
-        "scale": {"domain": domain, "range": colors},
-        "legend": legend,
-    }
+def _looks(scene: Scene, series: set[str]) -> Spec:
+    """Runs have colours and roofs have shapes, so that no colour means two things."""
+    channel = {"field": "series", "type": "nominal"}
+    if len(scene.runs) > 1 and not scene.together:
+        return {"color": channel | {"scale": {"domain": scene.runs, "range": PALETTE}, "legend": {"title": "Run"}}}
+    if len(scene.runs) > 1:
+        return {"shape": channel | {"scale": {"domain": scene.runs}, "legend": {"title": "Run"}}}
+    roofs = [roof for roof in _SHAPES if roof in series]
+    legend = {"title": "Roof", "labelExpr": "length(datum.label) < 5 ? upper(datum.label) : datum.label"}
+    return {"shape": channel | {"scale": {"domain": roofs, "range": list(map(_SHAPES.get, roofs))}, "legend": legend}}
 
 
-def _column(marks: Marks, rows: list[list[dict[str, Any]]], color: dict[str, Any], highest: float, width: int) -> Spec:
+def _column(marks: Marks, rows: list[list[dict[str, Any]]], looks: Spec, highest: float, width: int) -> Spec:
     encoding = {
         "x": {
             "field": "percent",
@@ -101,8 +100,10 @@ def _column(marks: Marks, rows: list[list[dict[str, Any]]], color: dict[str, Any
             "sort": [row[0]["name"] for row in rows],
             "axis": {"title": None, "grid": True, "labelLimit": 400},
         },
-        "color": color,
+        **looks,
         "tooltip": {"field": "tooltip", "type": "nominal"},
     }
-    mark = {"type": "point", "filled": True, "size": 48, "opacity": 0.85}
-    return marks.layer([record for row in rows for record in row], mark, encoding, width=width, height={"step": 14})
+    name = f"percentages_{len(marks.datasets)}"
+    marks.datasets[name] = [record for row in rows for record in row]
+    mark = {"type": "point", "filled": True, "size": 48, "opacity": 0.75, "color": INK}
+    return {"data": {"name": name}, "mark": mark, "encoding": encoding, "width": width, "height": {"step": 14}}

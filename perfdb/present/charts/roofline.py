@@ -9,13 +9,14 @@ from perfdb.present.charts.geometry import Axis
 from perfdb.present.charts.marks import Marks
 from perfdb.present.charts.panel import WALLS, Panel
 from perfdb.present.charts.percent_plot import percent_plot
+from perfdb.present.charts.roofs import landmarks
 from perfdb.present.charts.scene import Point, Scene
 from perfdb.present.charts.style import Spec
 
 _HEIGHT = 340
 _WIDTHS = {1: 640, 2: 440, 3: 330, 4: 260}
 # A kernel with less of the time than this does not get to stretch the axes tenfold.
-_NEGLIGIBLE = 0.002
+NEGLIGIBLE = 0.002
 
 
 def draw(scene: Scene) -> Spec:
@@ -52,13 +53,13 @@ def draw(scene: Scene) -> Spec:
 
 def _weighty(scene: Scene) -> list[Point]:
     """The points that the axes are fitted to."""
-    least = _NEGLIGIBLE * sum(point.time_s for point in scene.points)
+    least = NEGLIGIBLE * sum(point.time_s for point in scene.points)
     heavy = [point for point in scene.points if point.time_s >= least] or scene.points
     lowest = min((rate for point in heavy for _, rate in _places(scene, point)), default=0) / 10
     far = [p for p in scene.points if p.time_s < least and any(rate < lowest for _, rate in _places(scene, p))]
     if far:
         names = messages.listed(list(dict.fromkeys(point.label for point in far)))
-        scene.notes.append(f"Too slow for these axes, and each under {_NEGLIGIBLE:.1%} of the time: {names}.")
+        scene.notes.append(f"Too slow for these axes, and each under {NEGLIGIBLE:.1%} of the time: {names}.")
     left_out = set(map(id, far))
     return [point for point in scene.points if id(point) not in left_out]
 
@@ -68,12 +69,8 @@ def _places(scene: Scene, point: Point) -> Iterable[tuple[float, float]]:
 
 
 def _intensities(scene: Scene, points: list[Point], levels: list[str]) -> list[float]:
-    """The dots, the corners of the roofs, and enough of each slope to carry its label."""
-    flats = [roof for roof in scene.roofs if roof.panel is None]
-    slopes = [roof for roof in scene.roofs if roof.panel in levels]
-    corners = [flat.value / slope.value for flat in flats for slope in slopes if flat.device == slope.device]
     dots = [point.places[level][0] for point in points for level in levels if level in point.places]
-    return dots + corners + [corner / 6 for corner in corners] + [corner * 2 for corner in corners]
+    return dots + landmarks(scene.roofs, levels)
 
 
 def _walls(scene: Scene, marks: Marks, points: list[Point], space: str) -> Spec:

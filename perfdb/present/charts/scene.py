@@ -1,13 +1,7 @@
 """What a roofline shows, in terms that suit both models."""
 
-import json
 from dataclasses import dataclass, field
 from typing import NamedTuple
-
-
-def region_key(path: list[str]) -> str:
-    """What a page compares to filter by region; unlike `region`, it is unambiguous."""
-    return json.dumps(path)
 
 
 @dataclass

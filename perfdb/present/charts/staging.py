@@ -1,11 +1,12 @@
 """Turns the rows of a roofline view into a scene, with a note on whatever it cannot show."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from perfdb.messages import listed, printable, shortened
+from perfdb.present.charts.roofs import distinct_roofs
 from perfdb.present.charts.scene import Point, Roof, Scene
 from perfdb.present.formatting import readable, seconds
 from perfdb.rows import Rows
@@ -13,7 +14,6 @@ from perfdb.rows import Rows
 Record = dict[str, Any]
 LEVELS = ("l1", "l2", "l3", "dram")
 _MOST_POINTS = 2000
-_SAME_ROOF = 0.03  # measured clocks differ this much between runs on one device
 
 
 class _Model(NamedTuple):
@@ -23,6 +23,11 @@ class _Model(NamedTuple):
     x_title: str
     y_title: str
     roof_suffix: str
+
+    def panels(self, levels: Iterable[str], flats: Iterable[str]) -> dict[str, list[str | None]]:
+        """Where each of its roofs is drawn."""
+        panels: dict[str, list[str | None]] = {name: [None] for name in flats}
+        return panels | {level + self.roof_suffix: [level] for level in levels}
 
 
 MODELS = {
@@ -63,7 +68,9 @@ class Stage:
 
     def scene(self) -> Scene:
         request, model = self._request, self._model
-        records = self.rows.records()
+        records = [record for record in self.rows.records() if not record.get("is_incidental")]
+        if incidental := sorted({one["precision"] for one in self.rows.records() if one.get("is_incidental")}):
+            self._left_out["Not plotted where they are under 2% of a kernel's FLOPs"] = incidental
         known = [level for level in LEVELS if any(record.get(f"{level}_intensity") for record in records)]
         levels = [level for level in known if level in (request.levels or LEVELS)]
         for level in request.levels or ("l1", "l2", "dram"):
@@ -74,9 +81,9 @@ class Stage:
         self._left_out[f"Beyond the {_MOST_POINTS:,} longest"] += map(self._label, records[_MOST_POINTS:])
         self._name_absent_kernels(records)
         ceilings = self._ceilings.records()
-        roofs = list(self._roofs(ceilings, levels, {record.get("precision", "issue") for record in records}))
+        roofs = self._roofs(ceilings, levels, {record.get("precision", "issue") for record in records})
         notes = [
-            f"{reason}: {listed(list(dict.fromkeys(names)), 8)}." if names else f"{reason}."
+            f"{reason}: {listed([shortened(name, 40) for name in dict.fromkeys(names)], 8)}." if names else f"{reason}."
             for reason, names in self._left_out.items()
             if names or reason.endswith("known")
         ]
@@ -119,7 +126,7 @@ class Stage:
             return None
         for level in levels:
             if level not in places and (level != "l3" or record["device"] == "CPU"):
-                self._left_out[f"Not at {level.upper()}, for want of traffic there"].append(label)
+                self._left_out[f"Not at {level.upper()}, for want of counted traffic there"].append(label)
         for space in ("global", "shared") if self._request.walls else ():
             if record[f"{space}_intensity"] and record[f"{space}_gips"]:
                 places[space] = (record[f"{space}_intensity"], record[f"{space}_gips"])
@@ -170,32 +177,12 @@ class Stage:
                     printable(kernel)
                 )
 
-    def _roofs(self, ceilings: list[Record], levels: list[str], flats: set[str]) -> Iterator[Roof]:
-        """One for each run's roof, unless an earlier run has nearly the same."""
-        panels: dict[str, list[str | None]] = {name: [None] for name in flats}
-        panels |= {level + self._model.roof_suffix: [level] for level in levels}
+    def _roofs(self, ceilings: list[Record], levels: list[str], flats: set[str]) -> list[Roof]:
+        panels = self._model.panels(levels, flats)
         if self._request.walls:
             panels |= {"l1": [*panels.get("l1", []), "global"], "shared": ["shared"]}
-        distinct: dict[str, list[Record]] = defaultdict(list)
-        for ceiling in sorted(ceilings, key=lambda ceiling: self._runs.index(ceiling["run"])):
-            ceiling["shown"] = ceiling["nominal_value" if self._clock else "value"]
-            if ceiling["roof"] in panels and ceiling["shown"]:
-                alike = (other for other in distinct[ceiling["roof"]] if other["device"] == ceiling["device"])
-                if all(abs(other["shown"] / ceiling["shown"] - 1) > _SAME_ROOF for other in alike):
-                    distinct[ceiling["roof"]].append(ceiling)
-        twins: dict[object, list[str]] = defaultdict(list)  # such as FP8 and INT8, whose labels would overprint
-        for name, variants in distinct.items():
-            twins[tuple(round(one["shown"]) for one in variants) if name.startswith("tensor_") else name].append(name)
-        for name, *others in twins.values():
-            variants = distinct[name]
-            title = {"issue": "Issue", "shared": "Shared", "mixed": "FMA peak"}.get(name)
-            title = title or name.removesuffix("_bandwidth").upper().replace("TENSOR_", "Tensor ")
-            title += "".join(f", {other.removeprefix('tensor_').upper()}" for other in others)
-            for ceiling in variants:
-                owner = ceiling["run"] if len(self._runs) > 1 else ceiling["device"]
-                whose = f" ({shortened(printable(owner or ''), 16)})" if len(variants) > 1 else ""
-                label = f"{title}: {readable(ceiling['shown'])} {ceiling['unit']}{whose}"
-                yield from (Roof(panel, ceiling["shown"], label, ceiling["device"]) for panel in panels[name])
+        in_order = sorted(ceilings, key=lambda ceiling: self._runs.index(ceiling["run"]))
+        return list(distinct_roofs(in_order, panels, "nominal_value" if self._clock else "value"))
 
     def _subtitle(self, records: list[Record], ceilings: list[Record]) -> list[str]:
         devices = sorted({record["device"] for record in records if record["device"]})

@@ -9,8 +9,6 @@ PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#7
 GREY = "#999999"
 INK = "#222222"
 ROOF_COLORS = {
-    "issue": INK,
-    "compute": INK,
     "l1": "#D55E00",
     "l2": "#009E73",
     "l3": "#CC79A7",

@@ -1,5 +1,5 @@
 -- Finds each piece of work's counterpart on the other side.
--- Needs: derive/helpers, derive/paths, derive/totals, views/runs
+-- Needs: derive/helpers, derive/paths, derive/totals, views/identity, views/runs
 
 -- One row per run on either side of a comparison, with the clock that they all share.
 CREATE MACRO _derived.sides(a, b, asked_clock) AS TABLE
@@ -35,7 +35,8 @@ WITH work AS MATERIALIZED (
         timed_work.* EXCLUDE (run, clock, path) REPLACE (CASE WHEN only_rank IS NULL THEN rank ELSE 0 END AS rank),
         _derived.folded(timed_work.path) AS recorded_path,
         coalesce(kernel_names.signature, texts.text, CASE WHEN kind = 'copy' THEN 'other' END) AS signature,
-        CASE WHEN kind = 'kernel' THEN hash(skeleton_id, parameters_id) ELSE hash(name_id) END AS spelling_id,
+        CASE WHEN kind = 'kernel' THEN _derived.spelling_id(skeleton_id, parameters_id)
+            ELSE hash(name_id) END AS spelling_id,
         coalesce(kernel_names.scopes, []) AS scopes
     FROM _derived.timed_work
     INNER JOIN _derived.sides(a, b, asked_clock) AS sides USING (run, clock)
@@ -45,17 +46,8 @@ WITH work AS MATERIALIZED (
         AND (only_rank IS NULL OR only_rank = timed_work.rank)
 ),
 
--- ncu leaves out namespaces when it prints a name, so a kernel takes the fuller scopes that only other runs have.
 spelled AS MATERIALIZED (
-    SELECT
-        *,
-        list_filter(
-            _derived.only_in(list(DISTINCT scopes) OVER alike, list(DISTINCT scopes) OVER alike_in_run),
-            lambda fuller: len(scopes) > 0 AND _derived.is_subsequence(scopes, fuller)
-        ) AS fuller_scopes,
-        hash(spelling_id, CASE WHEN len(fuller_scopes) = 1 THEN fuller_scopes[1] ELSE scopes END) AS kernel_id
-    FROM work
-    WINDOW alike AS (PARTITION BY spelling_id), alike_in_run AS (PARTITION BY spelling_id, run)
+    SELECT * FROM _derived.identified('work')
 ),
 
 one_sided AS (
@@ -138,7 +130,7 @@ moved AS (
 )
 
 SELECT
-    placed.* EXCLUDE (time_ns, launches, variance, fuller_scopes, scopes, spelling_id),
+    placed.* EXCLUDE (time_ns, launches, variance),
     coalesce(moved.path, own_path) AS path,
     any_sampled AND clock = 'ncu' AS per_launch,
     CASE WHEN per_launch THEN sum(placed.launches) OVER (PARTITION BY side, run, recorded_path, kernel_id) ELSE 1 END

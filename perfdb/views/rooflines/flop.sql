@@ -49,6 +49,9 @@ SELECT
     precision,
     -- flops: Operations in that precision; a fused multiply-add is two.
     flops,
+    -- is_incidental: True if they are under 2% of its FLOPs and under half their peak. Charts leave those out.
+    flops < 0.02 * list_sum(list_transform(parts, lambda part: part.flops))
+    AND coalesce(own_ns < 0.5 * duration_ns, TRUE) AS is_incidental,
     -- gflops: Billions of them a second, by `duration_ns`.
     _derived.ratio(flops, duration_ns) AS gflops,
     -- gflops_calltree: The same by the call tree's time. NULL unless both are known to cover the same launches.

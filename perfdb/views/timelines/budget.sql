@@ -71,19 +71,24 @@ INNER JOIN _derived.timeline_paths AS paths USING (run, file_id, path_id)
 LEFT JOIN _facts.texts AS apis ON api_id = apis.text_id
 LEFT JOIN _facts.texts AS operators ON operator_id = operators.text_id;
 
+-- `_derived.budget` without the GPUs that are used only briefly, and with the number of the others.
+CREATE VIEW _derived.major_budget AS
+SELECT *, count(DISTINCT [rank, device]) OVER (PARTITION BY run) AS gpus
+FROM (
+    SELECT * FROM (SELECT *, sum(duration_ns) OVER (PARTITION BY run, rank, device) AS lane_ns FROM _derived.budget)
+        AS parts
+    QUALIFY _derived.is_major(lane_ns, max(lane_ns) OVER (PARTITION BY run))
+) AS major;
+
 -- One row per run: the budget of its average GPU.
 CREATE VIEW _derived.mean_budget AS
 SELECT
     run,
-    count(DISTINCT [rank, device]) AS gpus,
+    gpus,
     sum(duration_ns) / gpus AS span_ns,
     100 * sum(duration_ns) FILTER (category = 'compute') / sum(duration_ns) AS compute,
     100 * sum(duration_ns) FILTER (category = 'communication') / sum(duration_ns) AS communication,
     100 * sum(duration_ns) FILTER (category = 'copy') / sum(duration_ns) AS copy,
     100 * sum(duration_ns) FILTER (category = 'idle') / sum(duration_ns) AS idle
-FROM (
-    SELECT * FROM (SELECT *, sum(duration_ns) OVER (PARTITION BY run, rank, device) AS lane_ns FROM _derived.budget)
-        AS parts
-    QUALIFY _derived.is_major(lane_ns, max(lane_ns) OVER (PARTITION BY run))
-) AS major
-GROUP BY run;
+FROM _derived.major_budget
+GROUP BY run, gpus;

@@ -87,12 +87,11 @@ LEFT JOIN (
         GROUP BY ALL
 ) AS work USING (run, rank, step);
 
--- `_derived.tree_rows` with each operator as a region around its kernels and copies.
-CREATE VIEW _derived.operator_tree_rows AS
+-- One row per operator at a path, and per kernel or copy there. Those that no operator launched have none.
+CREATE VIEW _derived.operator_nodes AS
 WITH leaves AS (
     SELECT
-        run, CASE WHEN operator IS NULL THEN path ELSE list_append(path, operator) END AS path,
-        replace(activity, 'graph', 'kernel') AS kind,
+        run, path, operator, replace(activity, 'graph', 'kernel') AS kind,
         signature, coalesce(kernel, text) AS name, count(*) FILTER (kind = 'kernel') AS launches_inclusive,
         sum(duration_ns) / 1e9 AS gpu_time_inclusive_s
     FROM _derived.activities
@@ -100,6 +99,24 @@ WITH leaves AS (
     LEFT JOIN _facts.kernel_names USING (name_id)
     LEFT JOIN _facts.texts ON name_id = text_id
     GROUP BY run, activities.path, operator, activity, signature, kernel, text
+)
+
+SELECT * FROM leaves
+UNION ALL BY NAME
+SELECT
+    run, path, operator, 'operator' AS kind, operator AS name,
+    sum(launches_inclusive)::BIGINT AS launches_inclusive, sum(gpu_time_inclusive_s) AS gpu_time_inclusive_s
+FROM leaves
+WHERE operator IS NOT NULL
+GROUP BY run, path, operator;
+
+-- `_derived.tree_rows` with each operator as a region around its kernels and copies.
+CREATE VIEW _derived.operator_tree_rows AS
+WITH leaves AS (
+    SELECT * EXCLUDE (operator) REPLACE (CASE WHEN operator IS NULL THEN path
+        ELSE list_append(path, operator) END AS path)
+    FROM _derived.operator_nodes
+    WHERE kind != 'operator'
 )
 
 SELECT * FROM leaves
