@@ -85,4 +85,6 @@ def test_matrix_products_without_their_counters_are_not_called_idle(samples):
     assert samples.column(query) == ["undetermined"]
     done = samples.cli("diagnose", "--run", "train-timeline", "--top", "99")
     said = done.stdout + done.stderr
-    assert "only look idle" in said and "sm__ops_path_tensor" in said and "sm__throughput" in said
+    assert "only look idle" in said and "sm__throughput" not in said
+    said = samples.cli("diagnose", "--run", "train-timeline", "--missing").stderr
+    assert "sm__ops_path_tensor" in said and "sm__throughput" in said

@@ -73,7 +73,11 @@ def test_the_basic_set_gives_l2_and_dram_and_says_what_it_lacks(samples):
     )
     assert l1 is None and {"full_warps", "l2_transactions", "dram_transactions"} <= set(substitutes)
     said = samples.cli("roofline", "--run", "no-nvtx").stderr
-    assert "--metrics" in said and "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum" in said
+    assert "perfdb profile" in said and "l1tex__" not in said
+    assert (
+        "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"
+        in samples.cli("diagnose", "--run", "no-nvtx", "--missing").stderr
+    )
 
 
 def test_unknown_is_null(samples, db, tmp_path):

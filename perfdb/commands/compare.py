@@ -105,5 +105,11 @@ def read_comparison(
     return Answer(
         rows,
         notes,
-        {"lines": lines, "totals": totals, "verdict": verdict, "sides": Rows(["a", "b", "by"], [(a, b, by)])},
+        {
+            "differences": differences,
+            "lines": lines,
+            "totals": totals,
+            "verdict": verdict,
+            "sides": Rows(["a", "b", "by"], [(a, b, by)]),
+        },
     )

@@ -27,7 +27,7 @@ def diagnose(
     where: Where = None,
     region: Region = None,
     top: Annotated[int | None, Cli("Show this many entries of each run.", "N", default=SHOWN)] = None,
-    missing: Annotated[bool, Cli("List every metric that the reports lack, as a flag for ncu.")] = False,
+    missing: Annotated[bool, Cli("List every metric that the reports lack, as a flag for the profiler.")] = False,
     fold: Fold = False,
     db: Db = None,
 ) -> Answer:
@@ -35,8 +35,8 @@ def diagnose(
     with selected(db, run, where, fold=fold, newest=True) as (connection, runs):
         found = read_findings(connection, runs, region)
         notes = brief_issues(connection, runs, but=["missing_metrics"])
-        notes += [f"{messages.listed(names)}: {text}" for names, text in _open_questions(connection, runs, found)]
-        notes += [gaps.whole_list(connection, runs)] if missing else []
+        notes += [f"{messages.listed(names)}: {text}" for names, text, _ in _open_questions(connection, runs, found)]
+        notes += gaps.whole_list(connection, runs) if missing else []
         query = f"FROM _derived.mean_budget WHERE {among(runs)} ORDER BY list_position(?, run)"
         answer = Answer(found, notes, {"budget": Rows.of(connection, query, [runs])})
     if not found.rows and (region or not answer.more["budget"].rows):
@@ -68,16 +68,22 @@ def read_notes(connection: DuckDBPyConnection, runs: list[str], findings: Rows) 
     """One row per run and thing that its reader should know."""
     notes = Rows.of(
         connection,
-        f"SELECT run, message AS text FROM load_issues WHERE {among(runs)} AND issue != 'missing_metrics' ORDER BY ALL",
+        f"SELECT run, message AS text, incomplete AS is_urgent FROM load_issues"
+        f" WHERE {among(runs)} AND issue != 'missing_metrics' ORDER BY ALL",
     )
-    notes.rows += [(run, text) for names, text in _open_questions(connection, runs, findings) for run in names]
+    notes.rows += [
+        (run, text, about == "copies")
+        for names, text, about in _open_questions(connection, runs, findings)
+        for run in names
+    ]
     return notes
 
 
-def _open_questions(connection: DuckDBPyConnection, runs: list[str], findings: Rows) -> list[tuple[list[str], str]]:
-    query = f"SELECT [run], message FROM open_questions WHERE {among(runs)} ORDER BY run, question"
+def _open_questions(
+    connection: DuckDBPyConnection, runs: list[str], findings: Rows
+) -> list[tuple[list[str], str, str]]:
+    query = f"SELECT [run], message, question FROM open_questions WHERE {among(runs)} ORDER BY run, question"
     needs_tensor = ("undetermined",) in findings.pick("finding").rows
     ignored = _UNUSED if needs_tensor else (*_UNUSED, "tensor")
-    return connection.execute(query).fetchall() + gaps.read_gaps(
-        connection, runs, ["instruction", "diagnose", "flop"], ignored
-    )
+    missing = gaps.read_gaps(connection, runs, ["instruction", "diagnose", "flop"], ignored)
+    return connection.execute(query).fetchall() + [(*gap, "metrics") for gap in missing]

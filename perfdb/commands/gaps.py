@@ -18,7 +18,7 @@ def read_gaps(
 ) -> list[tuple[list[str], str]]:
     """Each set of runs with the same gaps, and a line on what is unknown and how to measure it."""
     query = f"""
-        SELECT list(run ORDER BY run), quantities, metrics
+        SELECT list(run ORDER BY run), quantities, metrics, collecting, counter_tool, counter_flag, separator
         FROM (
             SELECT run, list_sort(list_distinct(list(needed_by))) AS quantities,
                 list_sort(list_distinct(list(metric))) AS metrics
@@ -26,14 +26,15 @@ def read_gaps(
             WHERE {among(runs)} AND list_contains(?, purpose) AND NOT list_contains(?, needed_by)
             GROUP BY run
         )
+        JOIN _derived.vendors USING (run)
         GROUP BY ALL
         ORDER BY ALL
     """
     gaps = []
-    for names, quantities, metrics in connection.execute(query, [purposes, ignored]).fetchall():
-        remedy = f"Add to ncu: {_flag(metrics)}"
+    for names, quantities, metrics, collecting, *flag in connection.execute(query, [purposes, ignored]).fetchall():
+        remedy = _addition(metrics, *flag)
         if len(metrics) > _MOST_NAMED:
-            remedy = "`perfdb profile -- PROGRAM` collects them; `perfdb diagnose --missing` lists them for ncu"
+            remedy = f"`{collecting}` collects them; `perfdb diagnose --missing` lists them for {flag[0]}"
         gaps.append((names, f"missing metrics for {', '.join(quantities)}. {remedy}"))
     return gaps
 
@@ -44,10 +45,13 @@ def missing_metrics(
     return [f"{messages.listed(names)}: {text}" for names, text in read_gaps(connection, runs, purposes, ignored)]
 
 
-def whole_list(connection: DuckDBPyConnection, runs: Sequence[str]) -> str:
-    found = connection.execute(f"SELECT DISTINCT metric FROM missing_metrics WHERE {among(runs)} ORDER BY 1").fetchall()
-    return f"Add to ncu: {_flag([metric for (metric,) in found])}" if found else "No metric is missing"
+def whole_list(connection: DuckDBPyConnection, runs: Sequence[str]) -> list[str]:
+    query = f"""
+        SELECT list(DISTINCT metric ORDER BY metric), counter_tool, counter_flag, separator
+        FROM missing_metrics JOIN _derived.vendors USING (run) WHERE {among(runs)} GROUP BY ALL ORDER BY ALL
+    """
+    return [_addition(*row) for row in connection.execute(query).fetchall()] or ["No metric is missing"]
 
 
-def _flag(metrics: list[str]) -> str:
-    return f"--metrics {shlex.quote(','.join(metrics))}"
+def _addition(metrics: list[str], tool: str, flag: str, separator: str) -> str:
+    return f"Add to {tool}: {flag} {separator.join(map(shlex.quote, metrics))}"

@@ -29,7 +29,7 @@ def load(
     ],
     run: RunName = None,
     tag: Tags = None,
-    metrics: Annotated[Many, Cli("Keep only these Nsight Compute metrics. Repeatable.", "GLOB")] = None,
+    metrics: Annotated[Many, Cli("Keep only these metrics or counters. Repeatable.", "GLOB")] = None,
     gpu: Annotated[str | None, Cli("The GPU, such as A100-80GB, for files that lack it.", "NAME")] = None,
     ranks: Annotated[bool, Cli("The files are the ranks of one job, and add up.")] = False,
     replace: Annotated[bool, Cli("A rerun takes the place of the earlier run.")] = False,
@@ -104,7 +104,7 @@ class _Loader:
         self._is_ours = True
         known, unknown = [], []
         for plan in plans:
-            stamps = {source.path: stamp(source.path) for source in plan.sources}
+            stamps = {source.path: stamp(source) for source in plan.sources}
             digests = {path: digest for path in stamps if (digest := catalog.digest_of(path, stamps[path]))}
             placement = catalog.place(plan, digests, self._settings) if len(digests) == len(stamps) else None
             if placement is None or placement.action != "unchanged":

@@ -14,7 +14,8 @@ _MATCHES = {
     "exact": "matched exactly",
     "partial": "matched partially",
     "inferred": "inferred from the main thread",
-    "nvtx": "placed by NVTX path",
+    "name": "matched by name",
+    "nvtx": "placed without a call tree",
     "unmatched": "unmatched",
 }
 

@@ -3,8 +3,9 @@
 Example: perfdb report --run naive --run tuned -o report.html
 """
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from duckdb import DuckDBPyConnection
 
@@ -56,13 +57,17 @@ def report(
 
 def _comparison(connection: DuckDBPyConnection, a: str, b: str) -> dict[str, Rows]:
     answer = read_comparison(connection, [a], [b])
-    explained = [
-        (*row, comparison.explanation(record))
-        for row, record in zip(answer.rows.rows, answer.rows.records(), strict=True)
-    ]
-    lines = [*comparison.verdict_lines(answer), comparison.summary(answer), *answer.notes]
+    is_failed = answer.more["verdict"].rows[0][0] == "fail"
+    verdict = "B is slower than A, or cannot be shown not to be" if is_failed else "No regression in the whole run"
+    reasons = [record["message"] for record in answer.more["verdict"].records() if record["reason"]]
     return {
-        "changes": Rows([*answer.rows.columns, "explanation"], explained),
-        "totals": answer.more["totals"],
-        "verdict": Rows(["text"], [(line,) for line in lines]),
+        "changes": _with_column(answer.rows, "explanation", comparison.explanation),
+        "totals": _with_column(answer.more["totals"], "title", comparison.total_title),
+        "verdict": Rows(
+            ["text"], [(line,) for line in (verdict, *reasons[:10], comparison.summary(answer), *answer.notes)]
+        ),
     }
+
+
+def _with_column(rows: Rows, name: str, text: Callable[[dict[str, Any]], str]) -> Rows:
+    return Rows([*rows.columns, name], [(*row, text(one)) for row, one in zip(rows.rows, rows.records(), strict=True)])

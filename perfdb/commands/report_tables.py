@@ -9,11 +9,13 @@ from perfdb.storage.quoting import literals
 _RUNS = """
 SELECT
     run, device, calltree_format, launches_inclusive AS launches, unmatched_launches, sampled,
-    wall_ns, gpu_time_inclusive_s, cpu_time_inclusive_s, duration_inclusive_ns,
+    CASE WHEN calltree_format IS NOT NULL THEN wall_ns END AS wall_ns, greatest(ranks, world_size) AS ranks,
+    gpu_time_inclusive_s, cpu_time_inclusive_s, duration_inclusive_ns,
     date_trunc('second', loaded_at)::VARCHAR AS loaded_at
 FROM runs
 LEFT JOIN (FROM regions WHERE {runs} AND depth = 0) USING (run)
-LEFT JOIN (SELECT run, wall_ns FROM _derived.run_totals WHERE {runs}) USING (run)
+LEFT JOIN (SELECT run, wall_ns, world_size FROM _derived.run_totals WHERE {runs}) USING (run)
+LEFT JOIN (SELECT run, max(ranks) AS ranks FROM _derived.nodes WHERE {runs} GROUP BY run) USING (run)
 LEFT JOIN (SELECT run, value AS device FROM run_metadata WHERE {runs} AND key = 'device') USING (run)
 LEFT JOIN (
     SELECT run, count(*) FILTER (match = 'unmatched') AS unmatched_launches
@@ -25,7 +27,8 @@ ORDER BY list_position({names}, run)
 _TREE = """
 SELECT
     run, path, kind, name, sampled,
-    gpu_time_inclusive_s, cpu_time_inclusive_s, launches_inclusive, duration_inclusive_ns
+    gpu_time_inclusive_s, cpu_time_inclusive_s, launches_inclusive, duration_inclusive_ns,
+    100 * _derived.ratio(gpu_time_inclusive_s, max(gpu_time_inclusive_s) OVER (PARTITION BY run)) AS pct_of_gpu_time
 FROM _derived.tree_rows WHERE {runs} AND kind != 'api' ORDER BY node_id, path, name
 """
 _OPERATORS = """
@@ -38,15 +41,15 @@ _KERNELS = """
 WITH chosen AS MATERIALIZED (FROM kernels WHERE {runs})
 SELECT
     run, path, kernel, signature, dense_rank() OVER (ORDER BY path, kernel_id) AS identity, launches, calltree_launches,
-    calltree_gpu_time_s, duration_ns, pct_of_run, sampled
+    calltree_gpu_time_s, duration_ns, median_duration_ns, pct_of_run, sampled
 FROM _derived.identified_by_signature('chosen')
 ORDER BY pct_of_run DESC, duration_ns DESC, path, kernel
 """
 _DOTS = "run, path, kernel, device, duration_ns, l1_intensity, l2_intensity, dram_intensity, pct_of_roof, bound_by"
-_FLOPS = f"SELECT {_DOTS}, l3_intensity, precision, flops, gflops FROM {{}} AND is_incidental IS NOT TRUE"
+_FLOPS = f"SELECT {_DOTS}, l3_intensity, precision, flops, gflops, substitutes FROM {{}} AND is_incidental IS NOT TRUE"
 _SIGNALS = """
 SELECT
-    run, path, kernel, class, unit, issue_pct, fp64_pct, fp32_pct, tensor_pct, l1_pct, l2_pct, dram_pct,
+    run, path, kernel, class, unit, issue_pct, fp64_pct, fp32_pct, tensor_pct, l1_pct, shared_pct, l2_pct, dram_pct,
     occupancy_pct, active_threads, blocks
 FROM kernel_signals WHERE {runs}
 """

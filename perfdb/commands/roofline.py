@@ -103,7 +103,8 @@ def read_scene(connection: DuckDBPyConnection, runs: list[str], request: Request
         f"({_KERNELS}) WHERE {chosen}",
     )
     stage = Stage(runs, request, name, *(Rows.of(connection, f"FROM {query}") for query in queries))
-    scene, advice = stage.scene(), []
+    query = f"SELECT DISTINCT profiler FROM _derived.vendors WHERE {among(runs)} ORDER BY 1"
+    scene, advice = stage.scene([name for (name,) in connection.execute(query).fetchall()]), []
     if stage.lacks_counts or name == "flop":
         ignored = [extra for extra in gaps.EXTRAS if not (request.walls if "intensity" in extra else request.issued)]
         advice += gaps.missing_metrics(connection, runs, [name], ignored)
@@ -129,6 +130,6 @@ def _modelled_scene(connection: DuckDBPyConnection, runs: list[str], request: Re
     )
     request = replace(request, levels=("dram",), time="ncu", issued=False, walls=False)
     stage = Stage(runs, request, "flop", *(Rows.of(connection, f"FROM {query}") for query in queries))
-    scene = stage.scene()
+    scene = stage.scene([])
     scene.subtitle = ["PyTorch's operators: FLOPs and bytes modelled from their shapes, over the trace's times"]
     return scene, [], stage.rows

@@ -50,7 +50,7 @@ def tree(
         rows = read_tree(
             connection, runs, many(metric), region=region, depth=depth, api=api, source=source, ranks=ranks
         )
-    sampled = "* sampled: not all launches were profiled, so Nsight Compute's counts are not totals"
+    sampled = "* sampled: not all launches were profiled, so their counts are not totals"
     return Answer(rows, [sampled] * any(record["sampled"] for record in rows.records()))
 
 

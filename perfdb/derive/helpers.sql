@@ -62,3 +62,11 @@ len(list_reduce(
     lambda missing, seen: CASE WHEN missing[1] = seen[1] THEN list_slice(missing, 2, -1) ELSE missing END,
     part
 )) = 0;
+
+-- A sentence with each pattern of a glossary replaced.
+CREATE MACRO _derived.translated(sentence, glossary) AS
+list_reduce(
+    coalesce(glossary, []),
+    lambda so_far, entry: [regexp_replace(so_far[1], entry[1], entry[2], 'g')],
+    [sentence]
+)[1];

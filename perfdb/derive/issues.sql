@@ -1,6 +1,6 @@
 -- What `load` warns of.
--- Needs: derive/counts/kernels, derive/helpers, derive/join/places, derive/loading, derive/timeline/activities
--- Needs: derive/totals, derive/tree/nodes
+-- Needs: derive/counts/kernels, derive/counts/tables, derive/helpers, derive/join/places, derive/loading
+-- Needs: derive/timeline/activities, derive/totals, derive/tree/nodes
 
 -- One row per thing to know before trusting a run's figures, found by setting its files against each other.
 CREATE TABLE _derived.run_issues AS
@@ -70,10 +70,20 @@ SELECT
     format('unmatched, with their counters kept: {} launches of {}', launches, _derived.some_of(places))
     || CASE
         WHEN has_paths THEN ''
+        WHEN run IN (SELECT loading.run FROM loading WHERE list_contains(holds, 'unmarked'))
+            THEN '; a name alone places only a kernel that runs in one region: collect the counters with --marker-trace'
         ELSE '; no launch has an NVTX path: run ncu with --nvtx, and Caliper with CALI_SERVICES_ENABLE=nvtx'
     END AS message
 FROM unmatched
 WHERE launches > 0
+UNION ALL
+SELECT run, issue, message FROM remarks
+UNION ALL
+SELECT DISTINCT
+    run, 'serialised',
+    'its timeline was traced along with counters, which make kernels wait, so its gaps give no findings; trace it alone'
+FROM loading
+WHERE list_contains(holds, 'serialised')
 UNION ALL
 SELECT run, 'not_profiled', format('not profiled: {} of the call tree''s kernels', kernels) FROM unprofiled
 UNION ALL

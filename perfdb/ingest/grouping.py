@@ -39,7 +39,7 @@ def about(path: Path, error: Exception) -> PerfdbError:
     shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
     if isinstance(error, OSError):
         return PerfdbError(f"{shown}: {error.strerror or error}; check the path and its permissions")
-    return PerfdbError(f"{shown} {error}")
+    return PerfdbError(f"{shown} {error}" if isinstance(error, BadProfile) else f"{shown}: {error}")
 
 
 def scan(paths: Sequence[Path], run: str | None, *, ranks: bool) -> Scan:
@@ -47,6 +47,7 @@ def scan(paths: Sequence[Path], run: str | None, *, ranks: bool) -> Scan:
     found = Scan()
     origins: dict[Source, Path | None] = {}
     spoiled: set[tuple[Path, str]] = set()
+    skipped: set[Path] = set()
     named_ranks, databases = RanksInNames(), open_databases()
     for given in paths:
         root = Path(os.path.abspath(given))  # noqa: PTH100 - a link's own name is the one the user knows
@@ -62,19 +63,27 @@ def scan(paths: Sequence[Path], run: str | None, *, ranks: bool) -> Scan:
                 found.failures.append(about(path, error))
                 spoiled.add((path.parent, stem_of(path.name, rank)))
             else:
-                found.skipped += source is None
                 if source:
                     origins.setdefault(source, searched)
+                else:
+                    skipped.add(path)
+    found.skipped = len(skipped.difference(*(source.files for source in origins)))
     exported = {source.path.with_suffix("") for source in origins if source.format is formats.NSYS_SQLITE}
     sources = [s for s in origins if s.format is not formats.NSYS_REPORT or s.path.with_suffix("") not in exported]
     if run and sources:
-        found.plans = [Plan(run, sources, is_named=True)]
+        found.plans = [Plan(run, _with_best_tree(sources), is_named=True)]
     elif sources:
         healthy = [source for source in sources if (source.path.parent, _stem(source)) not in spoiled]
         found.plans = _group(healthy, origins, {folder for folder, _ in spoiled}, ranks=ranks)
     elif not found.failures:
         raise PerfdbError(f"found no profiles in {', '.join(map(str, paths))}; check the path")
     return found
+
+
+def _with_best_tree(sources: list[Source]) -> list[Source]:
+    """A trace that was taken along with counters is the call tree only where there is no other."""
+    others = [source for source in sources if source.format is not formats.ROCPROF_PASS_TRACE]
+    return others if any(source.format.role == "tree" for source in others) else sources
 
 
 def _identify(path: Path, named_rank: int | None, databases: set[FileId], *, named: bool) -> Source | None:
@@ -95,7 +104,7 @@ def _identify(path: Path, named_rank: int | None, databases: set[FileId], *, nam
 
 
 def _stem(source: Source) -> str:
-    return stem_of(source.path.name, source.rank)
+    return stem_of(source.home.name, source.rank)
 
 
 def _walk(folder: Path, found: Scan) -> Iterator[Path]:
@@ -111,25 +120,28 @@ def _walk(folder: Path, found: Scan) -> Iterator[Path]:
 def _group(sources: list[Source], origins: dict[Source, Path | None], spoiled: set[Path], *, ranks: bool) -> list[Plan]:
     by_folder: dict[Path, list[Source]] = defaultdict(list)
     for source in sources:
-        by_folder[source.path.parent].append(source)
+        by_folder[source.home.parent].append(source)
     plans = []
     for folder, in_folder in by_folder.items():
         of_folder = list(_pair(in_folder, ranks=ranks))
         for plan in of_folder:
             plan.searched = origins[plan.sources[0]]
             if plan.searched and len(of_folder) == 1 and folder not in spoiled:
-                plan.name = _relative(folder, plan.searched) or folder.name or plan.name
+                inside = _relative(folder, plan.searched)
+                plan.name = inside or (
+                    plan.name if folder.parent.parent.name == "workloads" else folder.name or plan.name
+                )
         plans += of_folder
     repeats = Counter(plan.name for plan in plans)
     for plan in plans:
-        folder = plan.sources[0].path.parent
+        folder = plan.sources[0].home.parent
         if repeats[plan.name] > 1:
             plan.name = f"{_relative(folder, plan.searched or folder) or folder.name}/{plan.name}"
     return plans
 
 
 def _relative(folder: Path, root: Path) -> str:
-    return "/".join(folder.relative_to(root).parts)
+    return "/".join(folder.relative_to(root).parts) if folder.is_relative_to(root) else ""
 
 
 def _pair(sources: list[Source], *, ranks: bool) -> Iterator[Plan]:
@@ -188,7 +200,7 @@ def with_ranks(sources: Sequence[Source], taken: set[tuple[str, int]]) -> list[S
         if rank is None:
             role = source.format.role
             free = next(rank for rank in range(len(taken) + 1) if (role, rank) not in taken)
-            rank = given.setdefault((role, source.path.parent, _stem(source)), free)
+            rank = given.setdefault((role, source.home.parent, _stem(source)), free)
             taken.add((role, rank))
         ranked.append(replace(source, rank=rank))
     return ranked

@@ -10,8 +10,9 @@ import xxhash
 from perfdb.errors import BadProfile, EmptyProfile, PerfdbError
 from perfdb.ingest.contents import Contents
 from perfdb.ingest.grouping import Plan, about
-from perfdb.ingest.workers import as_failure, results_of
+from perfdb.ingest.workers import Outcome, as_failure, results_of
 from perfdb.loaders import formats, shapes
+from perfdb.loaders.formats import Source
 from perfdb.loaders.profile import Profile
 
 
@@ -26,17 +27,18 @@ class Parsed:
     error: PerfdbError | None = None
 
 
-def stamp(path: Path) -> str:
+def stamp(source: Source) -> str:
     """Unlike the modification time, the change time cannot be set back by a copy."""
-    status = path.stat()
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
+    statuses = (path.stat() for path in source.files)
+    return " ".join(f"{one.st_size}:{one.st_mtime_ns}:{one.st_ctime_ns}:{one.st_ino}" for one in statuses)
 
 
-def digest(path: Path) -> str:
+def digest(source: Source) -> str:
     hashed = xxhash.xxh3_128()
-    with path.open("rb", buffering=0) as file:
-        while chunk := file.read(1 << 18):
-            hashed.update(chunk)
+    for path in source.files:
+        with path.open("rb", buffering=0) as file:
+            while chunk := file.read(1 << 18):
+                hashed.update(chunk)
     return hashed.hexdigest()
 
 
@@ -45,45 +47,44 @@ def parsing(
     plans: Sequence[Plan], options: formats.Options, advance: Callable[[float], object]
 ) -> Iterator[Iterator[Parsed]]:
     """Parsing starts at once. `advance` is told each share of the work as it is done."""
-    pending = [(Parsed(plan), list[tuple[Path, float]]()) for plan in plans]
+    pending = [(Parsed(plan), list[Path]()) for plan in plans]
     tasks: list[tuple[formats.Part, float]] = []
     for parsed, pieces in pending:
         for source in parsed.plan.sources:
             with _blaming(source.path, parsed):
-                parsed.stamps[source.path] = stamp(source.path)
+                parsed.stamps[source.path] = stamp(source)
                 if source.format is formats.EMPTY:
                     continue
                 parts = formats.parts(source, options)
-                size = source.path.stat().st_size / len(parts)
-                tasks += [(part, size) for part in parts]
-                pieces += [(source.path, size)] * len(parts)
+                size = sum(path.stat().st_size for path in source.files)
+                tasks += [(part, size / len(parts)) for part in parts]
+                pieces += [source.path] * len(parts)
     total = sum(size for _, size in tasks) or 1
 
-    def gather(results: Iterator[Profile | BadProfile | OSError]) -> Iterator[Parsed]:
+    def gather(results: Iterator[Outcome]) -> Iterator[Parsed]:
         while pending:
             parsed, pieces = pending.pop(0)  # so that a stored run's memory is freed
+            sources = {source.path: source for source in parsed.plan.sources}
             for path in parsed.stamps:
                 with _blaming(path, parsed):
-                    parsed.digests[path] = digest(path)
-            ranks = {source.path for source in parsed.plan.sources if source.rank is not None}
-            empty = {source.path for source in parsed.plan.sources if source.format is formats.EMPTY}
-            for (path, size), result in zip(pieces, results, strict=False):
-                if isinstance(result, EmptyProfile) and path in ranks:
+                    parsed.digests[path] = digest(sources[path])
+            empty = {path for path, source in sources.items() if source.format is formats.EMPTY}
+            for path, result in zip(pieces, results, strict=False):
+                if isinstance(result, EmptyProfile) and sources[path].rank is not None:
                     empty.add(path)
                 elif isinstance(result, Exception):
                     parsed.error = parsed.error or about(path, result)
                 else:
-                    parsed.contents.setdefault(path, Contents()).add(result)
-                advance(size / total)
+                    parsed.contents.setdefault(path, Contents()).extend(result)
             _mark_empty(parsed, empty)
             for path, contents in parsed.contents.items():
-                _name_metric_list(contents, options)
+                _name_metric_list(contents, sources[path], options)
                 with _blaming(path, parsed):
-                    if stamp(path) != parsed.stamps[path]:
+                    if stamp(sources[path]) != parsed.stamps[path]:
                         raise BadProfile("changed while it was read; load it once its job has finished")
             yield parsed
 
-    with results_of(tasks) as results:
+    with results_of([(part, size / total) for part, size in tasks], advance) as results:
         yield gather(results)
 
 
@@ -101,9 +102,17 @@ def _blaming(path: Path, parsed: Parsed) -> Iterator[None]:
         parsed.error = parsed.error or about(path, as_failure(error))
 
 
-def _name_metric_list(contents: Contents, options: formats.Options) -> None:
+def _name_metric_list(contents: Contents, source: Source, options: formats.Options) -> None:
     """A short name for the list of metrics, by which runs that collected different ones are told apart."""
     if metric_ids := sorted(contents.metric_ids):
         name = f"{len(metric_ids)} ({xxhash.xxh32_hexdigest(repr(metric_ids).encode())})"
         kept = f", kept by {' '.join(options.metrics)}" if options.metrics else ""
-        contents.add(Profile({shapes.Metadata: [{"key": ["ncu.metrics"], "value": [name + kept]}]}))
+        contents.add(
+            Profile(
+                {
+                    shapes.Metadata: [
+                        {"key": [f"{source.format.name.partition('-')[0]}.metrics"], "value": [name + kept]}
+                    ]
+                }
+            )
+        )

@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 from perfdb.errors import PerfdbError
 from perfdb.ingest.parsing import Parsed
 from perfdb.loaders.formats import Source
-from perfdb.loaders.profile import DURATION_ID
+from perfdb.loaders.profile import DURATION_IDS
 
 _PRINTED_ROUNDING = 0.005
 
@@ -33,12 +33,12 @@ def repeats_stored(connection: DuckDBPyConnection, run: str, source: Source, par
     if source.path not in parsed.contents:
         return False
     query = """
-        SELECT format, list(DISTINCT metric_id), coalesce(sum(value) FILTER (metric_id = ?), 0)
+        SELECT format, list(DISTINCT metric_id), coalesce(sum(value) FILTER (list_contains(?, metric_id)), 0)
         FROM _facts.metric_values JOIN _facts.files USING (file_id)
         WHERE run = ? AND role = 'report' AND coalesce(rank, 0) = ?
         GROUP BY file_id, format
     """
-    rows = connection.execute(query, [DURATION_ID, run, source.rank or 0]).fetchall()
+    rows = connection.execute(query, [DURATION_IDS, run, source.rank or 0]).fetchall()
     held, new = [Measurement(name, set(ids), time) for name, ids, time in rows], Measurement.of(source, parsed)
     is_export = any(new.format != one.format and new.is_export_of(one) for one in held)
     return not is_export and new.metric_ids <= set[int]().union(*(one.metric_ids for one in held))

@@ -109,7 +109,9 @@ class _Writer:
     def finish(self) -> None:
         execute = self._connection.execute
         self._append(
-            "runs (run, run_number, family, is_named, loaded_at)", self._new_runs, ", make_timestamp(epoch_us(now()))"
+            "runs (run, run_number, family, is_named, loaded_at)",
+            self._new_runs,
+            f", make_timestamp(epoch_us(now()) + unnest(range({len(self._new_runs)})))",  # in order
         )
         self._append("files (run, file_id, format, holds, complete, file, role, rank, digest, stamp)", self._new_files)
         if tags := {key: without_secrets("", value) for key, value in self._settings.tags.items()}:

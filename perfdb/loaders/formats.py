@@ -2,7 +2,7 @@
 
 import importlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
@@ -12,8 +12,9 @@ from typing import NamedTuple
 from perfdb.errors import BadProfile, EmptyProfile
 from perfdb.loaders import text
 from perfdb.loaders.profile import DURATION, Profile
+from perfdb.loaders.rocm import layout
 
-Part = Callable[[], Profile]
+Part = Callable[[], Profile | Iterator[Profile]]
 
 
 class Format(NamedTuple):
@@ -32,12 +33,23 @@ CALIPER_JSON = Format("caliper-json", "tree", "caliper.json_forms", ("tree_recor
 NSYS_SQLITE = Format("nsys-sqlite", "tree", "nsys", ("timeline",))
 NSYS_REPORT = Format("nsys-rep", "tree", "nsys_export", ("timeline",))
 TORCH = Format("torch", "tree", "torch", ("timeline",))
+# `unmarked` launches have no path unless the user traced markers too. `serialised` kernels were made to wait.
+ROCPROF_WORKLOAD = Format("rocprof-compute", "report", "rocm.counters", ("counters", "amd", "unmarked"))
+ROCPROF_COUNTERS = ROCPROF_WORKLOAD._replace(name="rocprof-counters")
+ROCPROF_TRACE = Format("rocprof-trace", "tree", "rocm.trace", ("timeline",))
+ROCPROF_PASS_TRACE = ROCPROF_TRACE._replace(holds=("timeline", "serialised"))
 ADVISOR_SURVEY = Format("advisor-survey", "survey", "advisor", ("cpu_loops",))
 ADVISOR_ROOFS = Format("advisor-roofs", "roofs", "advisor", ("cpu_loops",))
 EMPTY = Format("empty", "empty", "", ())  # of a rank that recorded nothing
 
 _TEXT_MARKS = [
     (CALI, r"\A\s*__rec="),
+    (ROCPROF_COUNTERS, r"\A\s*(?=.*\bCorrelation_Id\b)(?=.*\bAgent_Id\b).*\bCounter_Name\b"),
+    (ROCPROF_TRACE, r"\A\s*\W?(Kind|Domain)\b(?=.*\bCorrelation_Id\b).*\b(Kernel_Name|Function|Direction)\b"),
+    (
+        ROCPROF_WORKLOAD,
+        r"\A\s*(?=.*\b(Grid_Size|grd)\b)(?=.*\bKernel_?Name\b)|\A\s*\W?workload_name\b.*\bgpu_(arch|soc)",
+    ),
     (TORCH, r'\A\s*\{(?s:.*?)"traceEvents"\s*:'),
     (CALIPER_JSON, r'\A\s*\{(?s:.*?)"data"\s*:\s*\[\s*\['),
     (CALIPER_JSON, r'\A\s*(?:\[|\{\s*"records"\s*:\s*\[)(?s:.{0,4000}?)"path"\s*:\s*"'),
@@ -56,6 +68,7 @@ _LOG_BYTES = 64 << 20
 _LOG_SUFFIXES = {".csv", ".txt", ".log", ".out", ".json"}
 PROFILE_SUFFIXES = {".cali", ".ncu-rep", ".ncu-repz", ".nsight-cuprof-report", ".nsys-rep"}
 
+_AS_CSV = "collect it again with `rocprofv3 --output-format csv`"
 LINES_SUFFIX = ".perfdb-lines"
 _RANK_FILE = re.compile(r"rank.?\d+.*\.(json|gz|sqlite)$", re.IGNORECASE)
 _RANK_IN_TRACE = re.compile(r'"distributedInfo"\s*:\s*\{[^{}]*?"rank"\s*:\s*(\d{1,7})')
@@ -73,11 +86,21 @@ class Options:
 
 @dataclass(frozen=True)
 class Source:
-    """A file that looks like a profile."""
+    """A file that looks like a profile, or the first of several that make one."""
 
     path: Path
     format: Format
     rank: int | None
+    bundle: layout.Bundle | None = None
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.bundle.files if self.bundle else (self.path,)
+
+    @property
+    def home(self) -> Path:
+        """The folder and name by which it is paired with others."""
+        return self.bundle.home if self.bundle else self.path
 
 
 def identify(path: Path, *, named: bool) -> Source | None:
@@ -92,7 +115,18 @@ def identify(path: Path, *, named: bool) -> Source | None:
         if found is None and is_log and len(head) == _HEAD_BYTES and "\0" not in content:
             content = text.decoded(text.read_bytes(path, _LOG_BYTES))
             found = _text_format(content)
+    if found in (ROCPROF_WORKLOAD, ROCPROF_COUNTERS, ROCPROF_TRACE):
+        return _bundled(path, found)
     if found is None:
+        if path.name.endswith("agent_info.csv") and "Logical_Node_Id" in content:  # its counters or traces bring it
+            return None
+        if '"rocprofiler-sdk-tool"' in content[:200]:
+            raise BadProfile(f"is rocprofv3's JSON; {_AS_CSV}")
+        if layout.is_counter_file(path):
+            raise BadProfile(
+                "has no header that names its dispatches and kernels: it is empty, damaged or of an unknown release; "
+                "collect it again"
+            )
         if not content.strip() and (named or path.suffix in PROFILE_SUFFIXES or _RANK_FILE.search(path.name)):
             raise EmptyProfile("is empty; check that the profiler finished, and collect it again")
         if named or path.suffix in PROFILE_SUFFIXES:
@@ -104,6 +138,19 @@ def identify(path: Path, *, named: bool) -> Source | None:
     return Source(path, found, int(rank[1]) if rank else None)
 
 
+def _bundled(path: Path, found: Format) -> Source | None:
+    if found is ROCPROF_TRACE:
+        bundle = layout.trace(path)
+        if bundle is None:
+            return None
+        found = ROCPROF_PASS_TRACE if layout.sibling(path, "counter_collection") else found
+    elif found is ROCPROF_COUNTERS and layout.sibling(path, "counter_collection"):
+        bundle = layout.counters(path)
+    else:
+        bundle = layout.workload(path)
+    return Source(bundle.files[0], found, None, bundle)
+
+
 def parts(source: Source, options: Options) -> list[Part]:
     """The work of reading a file, in pieces that can run side by side."""
     loader = importlib.import_module(f"perfdb.loaders.{source.format.module}")
@@ -111,6 +158,12 @@ def parts(source: Source, options: Options) -> list[Part]:
         pieces: list[Part] = loader.parts(source.path, options)
         return pieces
     return [partial(loader.read, source.path, options)]
+
+
+def profiles_of(part: Part) -> Iterator[Profile]:
+    """A part that would not fit in memory gives many."""
+    result = part()
+    return iter([result]) if isinstance(result, Profile) else result
 
 
 def _binary_format(path: Path, head: bytes) -> Format | None:
@@ -121,6 +174,8 @@ def _binary_format(path: Path, head: bytes) -> Format | None:
 
         return NCU_REPORT if container.is_compressed_report(path) else None
     if head.startswith(b"SQLite format 3\0"):
+        if b"rocpd_" in head:
+            raise BadProfile(f"is a rocpd database; {_AS_CSV}")
         return NSYS_SQLITE if b"StringIds" in head or path.suffix == ".sqlite" else None
     return NSYS_REPORT if head.startswith(b"NVIDIA Tegra Profiler Report") else None
 
@@ -142,5 +197,5 @@ def _why_not(content: str) -> str:
         return "is an ncu log without results; load the report that ncu wrote"
     return (
         "is not a profile that perfdb reads, or its start is damaged; "
-        "give a Caliper, Nsight Compute, Nsight Systems, PyTorch or Intel Advisor file"
+        "give a Caliper, Nsight Compute, Nsight Systems, PyTorch, rocprof or Intel Advisor file"
     )

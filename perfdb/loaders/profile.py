@@ -28,7 +28,8 @@ def text_id(text: str) -> int:
 
 
 DURATION = "gpu__time_duration.sum"
-DURATION_ID = text_id(DURATION)
+DISPATCH_DURATION = "Dispatch_Duration"  # AMD's files have only timestamps
+DURATION_IDS = [text_id(DURATION), text_id(DISPATCH_DURATION)]
 
 
 @dataclass
@@ -55,6 +56,7 @@ class Profile:
     series: list[Series] = field(default_factory=list)
     # True if the profiler measured every launch, False if only a sample, None if that is not known.
     complete: bool | None = None
+    progress: float = 0  # of a task that gives several, the share that is done
 
     @property
     def cells(self) -> int:

@@ -1,6 +1,6 @@
-"""Nests a timeline's ranges, which Nsight Systems and PyTorch record as flat intervals."""
+"""Nests a timeline's ranges, which profilers record as flat intervals."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import groupby
 
 from perfdb.loaders import limits
@@ -11,8 +11,11 @@ _ROUNDING_NS = 2000
 _YEAR_NS = 365 * 86400 * 10**9
 
 
-def add_ranges(builder: Builder, ranges: Iterable[Ranges]) -> None:
-    """Store the ranges, and for each thread the moments at which its stack of open ranges changes."""
+def add_ranges(
+    builder: Builder, ranges: Iterable[Ranges], *, keep: bool = True
+) -> dict[tuple[int, int], dict[int, int]]:
+    """Each thread's path from each moment at which that changes. `keep` stores these, and the ranges."""
+    store = builder.add if keep else lambda _: None
     given = list(ranges)
     possible = [one for one in given if -_YEAR_NS < one.start_ns <= one.end_ns < one.start_ns + _YEAR_NS]
     if impossible := len(given) - len(possible):
@@ -24,15 +27,19 @@ def add_ranges(builder: Builder, ranges: Iterable[Ranges]) -> None:
         if (one.domain, one.style) == (DEFAULT_DOMAIN, style):
             stacked.append(one)
         else:
-            builder.add(one)
+            store(one)
     stacked.sort(key=lambda one: (one.process_id, one.thread_id, one.start_ns, -one.end_ns))
     path_ids: dict[Names, int] = {(): NO_PATH}
-    for (process, thread), of_thread in groupby(stacked, key=lambda one: (one.process_id, one.thread_id)):
-        changes = _nest(builder, of_thread, path_ids)
-        builder.add_rows(OpenPaths, [(process, thread, *change) for change in changes.items()])
+    stacks = {}
+    for thread, of_thread in groupby(stacked, key=lambda one: (one.process_id, one.thread_id)):
+        stacks[thread] = _nest(builder, of_thread, path_ids, store)
+        builder.add_rows(OpenPaths, [(*thread, *change) for change in stacks[thread].items() if keep])
+    return stacks
 
 
-def _nest(builder: Builder, ranges: Iterable[Ranges], path_ids: dict[Names, int]) -> dict[int, int]:
+def _nest(
+    builder: Builder, ranges: Iterable[Ranges], path_ids: dict[Names, int], store: Callable[[Ranges], None]
+) -> dict[int, int]:
     """Of ranges that overlap without nesting, the longer is the outer one for as long as both are open."""
     changes: dict[int, int] = {}
     ends: list[int] = []
@@ -66,6 +73,6 @@ def _nest(builder: Builder, ranges: Iterable[Ranges], path_ids: dict[Names, int]
         lengths.insert(depth, end - one.start_ns)
         names.insert(depth, one.name)
         changes[one.start_ns] = path_id(tuple(names))
-        builder.add(one._replace(path_id=path_id(tuple(names[: depth + 1]))))
+        store(one._replace(path_id=path_id(tuple(names[: depth + 1]))))
     close_until(float("inf"))
     return changes

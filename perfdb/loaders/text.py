@@ -1,8 +1,12 @@
-"""Reading a text file whole, whether or not it is gzipped."""
+"""Reading a text file, whether or not it is gzipped."""
 
+import contextlib
 import gzip
+import io
 import json
 import zlib
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from perfdb.errors import BadProfile
@@ -14,18 +18,33 @@ GZIP_MAGIC = b"\x1f\x8b"
 def read_bytes(path: Path, most: int | None = None) -> bytes:
     """The file's content, or only its first `most` bytes."""
     size = path.stat().st_size
-    with path.open("rb") as file:
-        if file.peek(2)[:2] != GZIP_MAGIC:
+    with unpacked(path) as file:
+        if not isinstance(file, gzip.GzipFile):
             if most is None:
                 limits.check(size, limits.TEXT_BYTES, "bytes of text")
             return file.read(most)
         limit = min(limits.TEXT_BYTES, limits.expansion(size, limits.GZIP_RATIO))
-        try:
-            content = gzip.GzipFile(fileobj=file).read(most or limit + 1)
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise BadProfile(f"is a damaged gzip file ({error}); copy or collect it again") from error
+        content = file.read(most or limit + 1)
     limits.check(len(content), limit, "bytes once unpacked", "unpack it yourself if it is a real profile")
     return content
+
+
+@contextlib.contextmanager
+def unpacked(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
+    """The file's content as a stream."""
+    with path.open("rb") as file:
+        try:
+            yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == GZIP_MAGIC else file
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise BadProfile(f"is a damaged gzip file ({error}); copy or collect it again") from error
+
+
+@contextlib.contextmanager
+def streamed(path: Path) -> Iterator[Iterator[str]]:
+    """Its lines, with their endings."""
+    with unpacked(path) as file:
+        lines = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), errors="replace", newline="")
+        yield iter(partial(lines.readline, limits.ENTRY_BYTES), "")
 
 
 def decoded(content: bytes) -> str:

@@ -15,11 +15,12 @@ _COUNTS = {
     "l2_ratio": "L2 traffic",
     "dram_ratio": "DRAM traffic",
 }
-_CLOCKS = {"calltree": "the call tree's GPU time", "ncu": "Nsight Compute's time", "cpu": "the call tree's CPU time"}
+_CLOCKS = {"calltree": "the call tree's GPU time", "ncu": "profiled time", "cpu": "the call tree's CPU time"}
 _MEASURES = {"gpu": "GPU time", "cpu": "CPU time", "wall": "wall time", "busiest_rank": "busiest rank"}
 
 
 def table(answer: Answer) -> Rows:
+    on_other_device = any(key == "device" for key, *_ in answer.more["differences"].rows)
     kernels = shortened_apart((record["kernel"] or "" for record in answer.rows.records()), 40)
     rows = [
         (
@@ -30,12 +31,34 @@ def table(answer: Answer) -> Rows:
             _time_with_spread(record["b_time_s"], record["b_std_s"]),
             *(None if record[name] is None else f"{record[name]:.2f}×" for name in ("speedup", "time_ratio")),
             _launches(record["a_launches"], record["b_launches"]),
+            *(
+                f"{record[name]:.0f}%" if on_other_device and record[name] is not None else None
+                for name in ("a_pct_of_roof", "b_pct_of_roof")
+            ),
             explanation(record) or None,
         )
         for record in answer.rows.records()
     ]
-    columns = ["region", "kernel", "change", "A", "B", "speed-up", "B/A", "launches", "what changed (× is B/A)"]
+    columns = [
+        "region",
+        "kernel",
+        "change",
+        "A",
+        "B",
+        "speed-up",
+        "B/A",
+        "launches",
+        "A of roof",
+        "B of roof",
+        "what changed (× is B/A)",
+    ]
     return Rows(columns, rows).without_empty_columns()
+
+
+def total_title(total: dict[str, Any]) -> str:
+    if total["measure"] == "gpu" and total["clock"] == "ncu":
+        return "profiled time, one launch of each" if total["basis"] != "total" else "profiled time"
+    return _MEASURES[total["measure"]]
 
 
 def _totals(answer: Answer) -> Rows:
@@ -46,7 +69,7 @@ def _totals(answer: Answer) -> Rows:
     largest = sorted(inclusive, key=lambda record: -max(record["a_time_s"] or 0, record["b_time_s"] or 0))[:8]
     rows = [
         (
-            f"in {shortened(record['region'], 60)}" if record["path"] else _MEASURES[record["measure"]],
+            f"in {shortened(record['region'], 60)}" if record["path"] else total_title(record),
             record["change"],
             _time_with_spread(record["a_time_s"], record["a_std_s"]),
             _time_with_spread(record["b_time_s"], record["b_std_s"]),

@@ -24,7 +24,7 @@ def text(answer: Answer) -> str:
             lines += [f"{run}: {budget_text(budgets[run])}"]
             lines += ["By the wall-clock time that could be saved:" if records else "No wait is worth fixing."]
         else:
-            clock = "the call tree's" if by_tree else "Nsight Compute's"
+            clock = "the call tree's" if by_tree else "profiled"
             lines.append(f"{run}: kernels by the time they could save, in {clock} time")
         for rank, entry in groupby(records, key=lambda record: record["kernel_rank"]):
             lines += ["", *_entry(rank, list(entry), short, by_tree=by_tree)]
@@ -49,7 +49,7 @@ def _entry(rank: int, records: list[Record], short: dict[str, str], *, by_tree: 
         share = "" if first["pct_of_run"] is None else f", {first['pct_of_run']:.0f}% of kernel time"
         time = _time(first["run_time_ns"]) or "time unknown"
         if first["clock"] == "ncu" and by_tree:
-            time += " by Nsight Compute: not in the call tree"
+            time += " as profiled: not in the call tree"
         heading += f"  ▸ {short[first['kernel']]}  ({time}{share})"
     yield heading
     for record in records:

@@ -49,7 +49,7 @@ SELECT
     -- path: The call tree's path; the NVTX path where none fits.
     _derived.folded(launch_places.path) AS path,
     _derived.region_of(_derived.folded(launch_places.path)) AS region,
-    -- match: `exact`, `partial` (one tool saw more ranges), `inferred` (from the main thread), `nvtx` or `unmatched`.
+    -- match: `exact`, `partial` (one tool saw more), `inferred` (main thread), `name`, `nvtx` (no tree) or `unmatched`.
     launch_places.match
 FROM _derived.launch_places
 INNER JOIN _derived.kernel_counts USING (run, place_id);

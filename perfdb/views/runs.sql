@@ -1,5 +1,5 @@
 -- Runs, their files and their metadata.
--- Needs: derive/counts/gaps, derive/counts/tables, derive/issues
+-- Needs: derive/counts/gaps, derive/issues
 
 -- One row per run: one configuration of one program.
 CREATE VIEW runs AS
@@ -12,7 +12,7 @@ SELECT
     stored.loaded_at,
     -- calltree_format: The format of its call tree; NULL without one.
     min(files.format) FILTER (files.role = 'tree') AS calltree_format,
-    -- reports: How many Nsight Compute files it holds.
+    -- reports: How many files of counters it holds.
     count(*) FILTER (files.role = 'report') AS reports
 FROM _facts.runs AS stored
 LEFT JOIN _facts.files ON stored.run = files.run
@@ -89,13 +89,6 @@ WITH issues AS (
     SELECT run, 'interrupted' AS issue, 'profiling did not finish' AS message
     FROM _facts.tags
     WHERE key = 'incomplete' AND value = 'true'
-    UNION ALL BY NAME
-    SELECT DISTINCT
-        run,
-        'no_roofs' AS issue,
-        'no roofs, since the files hold no device attributes; load the file again by name with --gpu NAME' AS message
-    FROM _derived.devices
-    WHERE sm_count IS NULL AND warp_size IS NOT NULL
     UNION ALL BY NAME
     SELECT
         run,

@@ -8,7 +8,23 @@ CREATE TABLE _derived.devices (
     warp_size DOUBLE
 );
 
--- One row per device, roof and source: `measured`, `estimated` or `nominal`. A roof is `issue` in GIPS,
+-- One row per run: its vendor's tools, and the words that replace NVIDIA's in findings, each after its pattern.
+CREATE TABLE _derived.vendors (
+    run VARCHAR,
+    vendor VARCHAR,
+    l1_grain INTEGER,  -- the bytes that L1 counts for an access
+    profiler VARCHAR,
+    collecting VARCHAR,  -- a command that collects all the counters
+    counter_tool VARCHAR,
+    counter_flag VARCHAR,
+    separator VARCHAR,
+    glossary VARCHAR[][]
+);
+
+-- One row per thing that `load` should say about a run's devices.
+CREATE TEMP TABLE remarks (run VARCHAR, issue VARCHAR, message VARCHAR);
+
+-- One row per device, roof and source: `benchmark`, `measured`, `estimated` or `nominal`. A roof is `issue` in GIPS,
 -- a precision in GFLOP/s, or a level's `_bandwidth` in GB/s.
 CREATE TABLE _derived.device_roofs (run VARCHAR, device VARCHAR, roof VARCHAR, source VARCHAR, value DOUBLE);
 
@@ -38,6 +54,7 @@ CREATE TABLE _derived.launch_counts (
     device VARCHAR,
     substitutes VARCHAR[],  -- the columns that come from stand-in metrics
     duration_ns DOUBLE,
+    outlier_ns DOUBLE,  -- the excess of a launch that took many times as long as its twins
     at_boost_ns DOUBLE,  -- its cycles at the boost clock
 
     warp_instructions DOUBLE,  -- thread instructions / warp size
@@ -68,6 +85,7 @@ CREATE TABLE _derived.launch_counts (
     sm_busy_ns DOUBLE,  -- the busiest unit of the SM
     memory_busy_ns DOUBLE,  -- the busiest unit of the memory system
     l1_busy_ns DOUBLE,
+    shared_busy_ns DOUBLE,  -- only where shared memory is no part of L1
     l2_busy_ns DOUBLE,
     dram_busy_ns DOUBLE,
     fp64_busy_ns DOUBLE,

@@ -10,11 +10,13 @@ WITH launched AS (
         launches.file_id,
         launches.path_id,
         launches.name_id,
-        bool_or(list_contains(loading.holds, 'printed')) AS is_printed
+        bool_or(list_contains(loading.holds, 'printed')) AS is_printed,
+        bool_or(list_contains(loading.holds, 'unmarked'))
+        AND max(launches.path_id) OVER (PARTITION BY launches.file_id) = 0 AS by_name
     FROM _facts.launches
     INNER JOIN loading USING (file_id)
     WHERE NOT loading.is_extra
-    GROUP BY ALL
+    GROUP BY loading.run, launches.file_id, launches.path_id, launches.name_id
 ),
 
 wanted AS (
@@ -63,7 +65,7 @@ offers AS (
 ),
 
 questions AS (
-    SELECT DISTINCT run, nvtx_path, name_id FROM wanted
+    SELECT run, nvtx_path, name_id, bool_and(by_name) AS by_name FROM wanted GROUP BY ALL
 ),
 
 exact_fits AS (
@@ -72,6 +74,11 @@ exact_fits AS (
     INNER JOIN offers
         ON questions.run = offers.run AND questions.name_id = offers.name_id
             AND questions.nvtx_path = _derived.plain(offers.path)
+    WHERE NOT by_name
+    UNION ALL
+    -- A report without any ranges fits wherever its kernel ran.
+    SELECT questions.*, offers.path, offers.tree_name_id, 'name' FROM questions INNER JOIN offers USING (run, name_id)
+    WHERE by_name
 ),
 
 -- One tool saw more ranges, or the launch has none and the timeline took them from the main thread.

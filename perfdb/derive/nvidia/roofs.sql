@@ -35,6 +35,17 @@ GROUP BY run, device;
 
 INSERT INTO _derived.devices SELECT run, device, sm_count, 32 FROM device_peaks;
 
+INSERT INTO _derived.vendors
+SELECT DISTINCT run, 'NVIDIA', 32, 'Nsight Compute', 'perfdb profile -- PROGRAM', 'ncu', '--metrics', ',',
+    []::VARCHAR[][]
+FROM device_peaks;
+
+INSERT INTO remarks
+SELECT DISTINCT
+    run, 'no_roofs', 'no roofs, since the files hold no device attributes; load the file again by name with --gpu NAME'
+FROM device_peaks
+WHERE sm_count IS NULL;
+
 INSERT INTO _derived.device_roofs
 WITH tensor_roofs AS (
     -- The fastest of the paths that ran, or else of the dense ones.

@@ -10,7 +10,7 @@ WITH spans AS (
         HAVING sum(duration_ns) FILTER (step IS NOT NULL) >= 0.9 * sum(duration_ns)
     ) AS is_all_steps
     FROM lanes
-    WHERE is_major
+    WHERE is_major AND run NOT IN (SELECT loading.run FROM loading WHERE list_contains(holds, 'serialised'))
     GROUP BY run
 ),
 

@@ -10,7 +10,8 @@ Position = tuple[float, float]
 LINE_HEIGHT = 11
 _DIRECTIONS = [(1, 0), (-1, 0), (0, 1), (0, -1), (0.75, 0.75), (-0.75, 0.75), (0.75, -0.75), (-0.75, -0.75)]
 _DIRECTIONS += [(across, up) for across in (0.92, -0.92) for up in (0.38, -0.38)]
-_LEADER_LENGTHS = (0, 12, 24, 38, 54, 75)
+_LEADER_LENGTHS = (0, 12, 24, 38, 54, 75, 100)
+_MAJOR = 8  # the first dots, which take most time
 
 
 @dataclass(frozen=True)
@@ -99,15 +100,19 @@ def place_labels(
     for index, dot in enumerate(dots):
         if dot.label is None or not marks[index].touches(frame):
             continue
-        if crowded and sum(math.hypot(dot.x - other.x, dot.y - other.y) < 11 for other in dots) > 2:
+        is_major = index < _MAJOR
+        if crowded and not is_major and sum(math.hypot(dot.x - other.x, dot.y - other.y) < 11 for other in dots) > 2:
             continue
         near = Box.at(dot.x, dot.y, 300, 100)
         rivals = [other for other, mark in zip(dots, marks, strict=True) if other is not dot and mark.touches(near)]
         solid = [box for box in marks + texts if box.touches(near)]
-        uncrossable = [box for box in solid + barriers if box.touches(near) and not box.touches(marks[index])]
-        # Where all must be labelled, a label may at worst lie across a line.
-        for avoided in [solid + [box for box in lines + barriers if box.touches(near)], solid][: 1 if crowded else 2]:
-            spots = _candidates(dot, _LEADER_LENGTHS[:3] if crowded else _LEADER_LENGTHS)
+        # A leader may start among dots that overlap its own, or along the roof that it is at.
+        start = Box.at(dot.x, dot.y, dot.radius + 5 * is_major, dot.radius + 5 * is_major)
+        uncrossable = [box for box in solid + barriers if box.touches(near) and not box.touches(start)]
+        is_sparing = crowded and not is_major
+        # Where it must be labelled, a label may at worst lie across a line.
+        for avoided in [solid + [box for box in lines + barriers if box.touches(near)], solid][: 2 - is_sparing]:
+            spots = _candidates(dot, _LEADER_LENGTHS[:3] if is_sparing else _LEADER_LENGTHS)
             free = (spot for spot in spots if frame.holds(spot[0]) and not spot[0].touches_any(avoided))
             if found := next((spot for spot in free if _is_clear(*spot, dot, rivals, uncrossable)), None):
                 texts = [*texts, found[0]]
@@ -119,6 +124,8 @@ def place_labels(
 def _is_clear(box: Box, leader: Position | None, dot: Dot, rivals: list[Dot], uncrossable: list[Box]) -> bool:
     """Whether a reader can tell whose label it is."""
     if leader:
+        if min((_gap(box, other) for other in rivals), default=99) < 3:
+            return False
         return not any(part.touches_any(uncrossable) for part in along(dot.x, dot.y, *leader, 1.6))
     return all(_gap(box, other) >= _gap(box, dot) + 3 for other in rivals)
 

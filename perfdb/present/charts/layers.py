@@ -1,5 +1,6 @@
 """A roofline panel in Vega-Lite. What depends on the axes is an expression, so that it follows a zoom."""
 
+from itertools import pairwise
 from typing import Any
 
 from perfdb.present.charts.style import GREY, INK, Spec
@@ -45,7 +46,6 @@ def panel(name: str, x: Spec, y: Spec, looks: Spec, ink: str = INK) -> Spec:
                 strokeDash="datum.dash || [1, 0]",
             ),
             layer("roofs", "roofs", {"type": "rule", "color": color, "strokeWidth": 1.5}, span),
-            layer("roofs", "names", text, words, **_roof_label(name)),
             layer("arrows", "shafts", {"type": "rule", "color": ink, "strokeWidth": 0.8}, span, opacity=is_long),
             layer(
                 "arrows",
@@ -68,6 +68,7 @@ def panel(name: str, x: Spec, y: Spec, looks: Spec, ink: str = INK) -> Spec:
                 },
             ),
             layer("dots", "dots", dots, position | sized | looks),
+            layer("roofs", "names", text, words, **_roof_label(name)),
             layer(
                 "labels",
                 "placed",
@@ -110,14 +111,13 @@ def log_axis(name: str, field: str, low: float, high: float, title: str | None) 
 
 
 def _roof_label(name: str) -> dict[str, str]:
-    """A slope's label lies where it enters the plot. A flat roof's is at the right, below it if the next is close."""
+    """A slope's label lies where it enters the plot. Flat roofs' are at the right, stacked above any that are close."""
     x, y = f"'{name}_x'", f"'{name}_y'"
     entry = f"max(domain({x})[0], domain({y})[0] / datum.value)"
-    own, next_up, second = (f"scale({y}, datum.{field})" for field in ("value", "above", "far_above"))
-    is_pushed = f"({next_up} - {second} <= 13)"
-    flat_y = (
-        f"{own} - {next_up} > ({is_pushed} ? 25 : 13) ? {own} - 7 : max({own} + 8, {is_pushed} ? {next_up} + 19 : 0)"
-    )
+    heights = [f"scale({y}, datum.neighbours[{place}])" for place in range(5)]  # its own is in the middle
+    close = [f"({lower} - {upper} <= 15)" for upper, lower in pairwise(heights)]
+    top = f"({close[1]} ? ({close[0]} ? {heights[0]} : {heights[1]}) : {heights[2]})"
+    flat_y = f"{top} - 9 - 11 * ({close[2]} ? ({close[3]} ? 2 : 1) : 0)"
     slope = f"atan2(scale({y}, 10) - scale({y}, 1), scale({x}, 10) - scale({x}, 1)) * 180 / PI"
     return {
         "x": f"datum.is_flat ? range({x})[1] - 3 : scale({x}, {entry})",

@@ -62,9 +62,9 @@ class Panel:
             length, value = geometry.text_width(roof["text"]), roof["value"]
             if roof["is_flat"]:
                 height = y.pixel(value)
-                lowest = height - 24 * (y.pixel(roof["above"]) - height <= 25)
+                stacked = sum(abs(y.pixel(other) - height) <= 30 for other in roof["neighbours"])
                 self._roof_boxes += geometry.along(max(x.pixel(roof["x"]), 0), height, x.pixels, height, 1)
-                self._text_boxes.append(Box(x.pixels - length - 3, lowest, x.pixels, height + 13))
+                self._text_boxes.append(Box(x.pixels - length - 3, height + 3, x.pixels, height + 4 + 11 * stacked))
             else:
                 entry, leaving = max(x.low, y.low / value), min(x.high, roof["x2"], y.high / value)
                 x0, y0 = self._pixels(entry, entry * value)

@@ -14,7 +14,7 @@ from perfdb.present.formatting import readable
 _MOST_ROWS = 90
 _ROWS_IN_ONE_COLUMN = 16
 _SHAPES = dict.fromkeys(("issue", "compute", "nearest"), "circle")
-_SHAPES |= {"l1": "triangle-up", "l2": "cross", "l3": "diamond", "dram": "square"}
+_SHAPES |= {"l1": "triangle-up", "l2": "cross", "l3": "diamond", "dram": "square", "memory": "triangle-down"}
 
 
 def percent_plot(scene: Scene, marks: Marks, width: int) -> Spec | None:

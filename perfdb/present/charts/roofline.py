@@ -9,7 +9,7 @@ from perfdb.present.charts.geometry import Axis
 from perfdb.present.charts.marks import Marks
 from perfdb.present.charts.panel import WALLS, Panel
 from perfdb.present.charts.percent_plot import percent_plot
-from perfdb.present.charts.roofs import landmarks
+from perfdb.present.charts.roofs import heights, landmarks
 from perfdb.present.charts.scene import Point, Scene
 from perfdb.present.charts.style import Spec
 
@@ -27,7 +27,7 @@ def draw(scene: Scene) -> Spec:
     points = _weighty(scene)
     rates = [rate for point in points for level, (_, rate) in point.places.items() if level in scene.levels]
     rates += [point.issued_rate for point in points if scene.issued and point.issued_rate]
-    y = Axis.around(rates + [roof.value for roof in scene.roofs if roof.panel is None], _HEIGHT)
+    y = Axis.around(rates + heights(scene.roofs), _HEIGHT)
     panels: list[Spec] = []
     for levels in groups:
         panel = Panel(scene, marks, levels, Axis.around(_intensities(scene, points, levels), width), y)
@@ -75,6 +75,8 @@ def _intensities(scene: Scene, points: list[Point], levels: list[str]) -> list[f
 
 def _walls(scene: Scene, marks: Marks, points: list[Point], space: str) -> Spec:
     places = [point.places[space] for point in points if space in point.places]
+    if not places:
+        scene.notes.append(f"No kernel has counted loads or stores of {space} memory.")
     x = Axis.around([*WALLS[space], *(intensity for intensity, _ in places)], _WIDTHS[2])
     roofs = [roof.value for roof in scene.roofs if roof.panel is None]
     y = Axis.around([*roofs, *(roof / 300 for roof in roofs), *(rate for _, rate in places)], _HEIGHT)

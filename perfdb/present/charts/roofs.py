@@ -25,6 +25,7 @@ def distinct_roofs(ceilings: list[Record], panels: Mapping[str, list[str | None]
     twins: dict[object, list[str]] = defaultdict(list)  # such as FP8 and INT8, whose labels would overprint
     for name, variants in sorted(distinct.items()):
         twins[tuple(round(one[column]) for one in variants) if name.startswith("tensor_") else name].append(name)
+    highest = max((one[column] for ones in distinct.values() for one in ones if one["unit"] == "GFLOP/s"), default=0)
     owner = "run" if len({ceiling["run"] for ceiling in ceilings}) > 1 else "device"
     for name, *others in twins.values():
         title = {"issue": "Issue", "shared": "Shared", "mixed": "FMA peak"}.get(name)
@@ -32,7 +33,7 @@ def distinct_roofs(ceilings: list[Record], panels: Mapping[str, list[str | None]
         title += "".join(f", {other.removeprefix('tensor_').upper()}" for other in others)
         for ceiling in distinct[name]:
             whose = f" ({shortened(printable(ceiling[owner] or ''), 16)})" if len(distinct[name]) > 1 else ""
-            is_tera = ceiling["unit"] == "GFLOP/s" and ceiling[column] >= 1e5
+            is_tera = ceiling["unit"] == "GFLOP/s" and highest >= 1e5
             amount = (
                 f"{readable(ceiling[column] / 1000)} TFLOP/s"
                 if is_tera
@@ -47,11 +48,11 @@ def roof_lines(roofs: list[Roof], levels: list[str]) -> list[Record]:
     highest_first = sorted(roofs, key=lambda roof: -roof.value)
     flats = [roof for roof in highest_first if roof.panel is None]
     slopes = [roof for roof in highest_first if roof.panel in levels]
-    heights = [FAR * FAR, FAR, *(roof.value for roof in flats)]
+    heights = [FAR * FAR, FAR, *(roof.value for roof in flats), 1 / FAR, 1 / FAR / FAR]
     rows: list[Record] = []
     for place, roof in enumerate(flats):
         start = min((roof.value / slope.value for slope in slopes if slope.device == roof.device), default=1 / FAR)
-        neighbours = {"above": heights[place + 1], "far_above": heights[place]}
+        neighbours = {"neighbours": heights[place : place + 5]}
         rows.append({"x": start, "y": roof.value, "x2": FAR, "y2": roof.value, "is_flat": True} | neighbours)
     for place, roof in enumerate(slopes):
         top = max((flat.value for flat in flats if flat.device == roof.device), default=FAR)
@@ -70,3 +71,9 @@ def landmarks(roofs: list[Roof], levels: list[str]) -> list[float]:
     corners = [flat.value / slope.value for flat in flats for slope in slopes if flat.device == slope.device]
     # A lower roof's label must fit between the slope and the edge.
     return [corner * factor for corner in corners for factor in (1 / 6, 2 if corner == max(corners) else 30)]
+
+
+def heights(roofs: list[Roof]) -> list[float]:
+    """The rates that show the flat roofs, and the labels that may be stacked above the highest."""
+    flats = [roof.value for roof in roofs if roof.panel is None]
+    return flats + [top * 1.4 for top in sorted(flats)[2:][-1:]]

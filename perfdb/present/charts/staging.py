@@ -14,6 +14,11 @@ from perfdb.rows import Rows
 Record = dict[str, Any]
 LEVELS = ("l1", "l2", "l3", "dram")
 _MOST_POINTS = 2000
+STAND_INS = {
+    "full_warps": "masked threads count as work",
+    "mean_lanes": "FLOPs by the mean of active lanes",
+    "packed_once": "a packed FP32 or FP16 instruction counts once",
+}
 
 
 class _Model(NamedTuple):
@@ -66,7 +71,7 @@ class Stage:
         self._left_out: dict[str, list[str]] = defaultdict(list)
         self.lacks_counts = request.walls or request.issued
 
-    def scene(self) -> Scene:
+    def scene(self, profilers: list[str]) -> Scene:
         request, model = self._request, self._model
         records = [record for record in self.rows.records() if not record.get("is_incidental")]
         if incidental := sorted({one["precision"] for one in self.rows.records() if one.get("is_incidental")}):
@@ -94,7 +99,7 @@ class Stage:
             title=printable(
                 f"{model.title}: {listed(self._runs, 4)}" + f", in {request.region}" * bool(request.region)
             ),
-            subtitle=self._subtitle(records, ceilings),
+            subtitle=self._subtitle(records, ceilings, profilers),
             x_title=model.x_title,
             y_title=model.y_title,
             runs=list(map(printable, self._runs)),
@@ -136,6 +141,8 @@ class Stage:
         by_roof = {roof: record.get(f"pct_of_{roof}_roof") for roof in ("issue", *LEVELS)}
         if self._clock or self._name == "flop":
             by_roof = {"nearest" if self._clock else record["bound_by"]: percent}
+        elif record["bound_by"]:  # the report's own figure may have stood in for that roof
+            by_roof[record["bound_by"]] = percent
         time_s = record["calltree_gpu_time_s"] if self._clock else record["duration_ns"] / 1e9
         details = {
             "title": label,
@@ -169,7 +176,7 @@ class Stage:
         present = {(record["run"], tuple(record["path"]), record.get("kernel")) for record in records}
         for run, path, kernel, launches in self._kernels.rows:
             if not launches:
-                self._left_out["Not profiled by Nsight Compute"].append(printable(kernel))
+                self._left_out["Not profiled"].append(printable(kernel))
             elif (run, tuple(path), None if by_region else kernel) not in present:
                 reason = "their FLOPs are zero or were not collected" if self._name == "flop" else ""
                 outer = "only innermost regions are" if by_region else ""
@@ -184,31 +191,28 @@ class Stage:
         in_order = sorted(ceilings, key=lambda ceiling: self._runs.index(ceiling["run"]))
         return list(distinct_roofs(in_order, panels, "nominal_value" if self._clock else "value"))
 
-    def _subtitle(self, records: list[Record], ceilings: list[Record]) -> list[str]:
+    def _subtitle(self, records: list[Record], ceilings: list[Record], profilers: list[str]) -> list[str]:
         devices = sorted({record["device"] for record in records if record["device"]})
-        clocks = (
-            ["the call tree"]
-            if self._clock
-            else ["Nsight Compute"] * (devices != ["CPU"]) + ["Advisor"] * ("CPU" in devices)
-        )
+        clocks = ["the call tree"] if self._clock else profilers + ["Advisor"] * ("CPU" in devices)
         origins = {
+            "benchmark": "from benchmarks",
             "measured": "in theory, at measured clocks",
             "nominal": "in theory, at boost clocks",
             "user": "as given",
             "estimated": "with L2 at the SM clock",
         }
         sources = {
-            "nominal" if self._clock and ceiling["source"] != "user" else ceiling["source"] for ceiling in ceilings
+            "nominal" if self._clock and ceiling["source"] not in ("user", "benchmark") else ceiling["source"]
+            for ceiling in ceilings
         }
         first = [*map(printable, devices), f"time from {' and '.join(clocks)}"]
         first += [f"roofs {', '.join(text for source, text in origins.items() if source in sources)}"] * bool(sources)
         first += ["dot area grows with time"] + ["darker dots are runs that coincide"] * (len(self._runs) > 1)
         first += ["ticks mark issued instructions"] * self._request.issued
         substitutes = sorted({name for record in records for name in record.get("substitutes", ())})
-        second = [f"from substitute metrics: {', '.join(name for name in substitutes if name != 'full_warps')}"] * bool(
-            substitutes
-        )
-        second += ["issued instructions stand in for thread instructions / 32"] * ("full_warps" in substitutes)
+        others = [name for name in substitutes if name not in STAND_INS]
+        second = [f"from substitute metrics: {', '.join(others)}"] * bool(others)
+        second += [text for name, text in STAND_INS.items() if name in substitutes]
         second += ["L1 and L2 count returned data only"] * any(
             record.get("cache_traffic") == "returned" for record in records
         )

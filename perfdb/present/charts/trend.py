@@ -62,6 +62,8 @@ def _facets(records: list[dict[str, Any]], metric: str, against: str, key: str |
         x["scale"] |= {"nice": False, "padding": 10}
         x["axis"] = {"title": against, "format": ".3~s" if values[-1] >= 1e4 else "~g", "labelOverlap": True}
         x["axis"] |= {"values": values} if len(values) <= 8 else {}
+    elif against == "loaded_at":  # runs that were loaded together would fall on one spot
+        x["axis"] |= {"labelExpr": "slice(datum.label, 0, 16)", "labelAngle": -30}
     elif all(_DATE.fullmatch(record["x"]) for record in records):
         records = [record | {"x": record["x"].replace(" ", "T") + "Z" * (len(record["x"]) > 10)} for record in records]
         x = {

@@ -14,8 +14,8 @@ from perfdb.present import csv_cells, licences
 from perfdb.present.charts import layers, style
 from perfdb.present.charts.output import runtime, script_json
 from perfdb.present.charts.roofline import NEGLIGIBLE
-from perfdb.present.charts.roofs import distinct_roofs, landmarks, roof_lines
-from perfdb.present.charts.staging import LEVELS, MODELS
+from perfdb.present.charts.roofs import distinct_roofs, heights, landmarks, roof_lines
+from perfdb.present.charts.staging import LEVELS, MODELS, STAND_INS
 from perfdb.rows import Rows
 
 _FOLDER = Path(__file__).parent
@@ -39,6 +39,7 @@ def render(tables: dict[str, Rows], redact: Callable[[Any], Any]) -> str:
         "panel": panel | {"params": [layers.zoom("panel")], "datasets": {f"panel_{kind}": [] for kind in layers.KINDS}},
         "models": {name: model._asdict() for name, model in MODELS.items()},
         "levels": LEVELS,
+        "standIns": STAND_INS,
         "negligible": NEGLIGIBLE,
         "palette": style.PALETTE[:-1],  # the last is too dark for a dark page
         "csv": {"formula": csv_cells.FORMULA, "number": csv_cells.NUMBER},
@@ -83,7 +84,7 @@ def _printable(value: object) -> object:
 
 
 def _roofs(tables: dict[str, Rows]) -> Rows:
-    """For each run, model and level, the lines to draw; a row without text is an intensity to keep in view."""
+    """For each run, model and level, the lines to draw; a row without text is an x or a y to keep in view."""
     ceilings, precisions = defaultdict(list), defaultdict(set)
     for ceiling in tables["ceilings"].records():
         ceilings[ceiling["run"]].append(ceiling)
@@ -96,6 +97,7 @@ def _roofs(tables: dict[str, Rows]) -> Rows:
             roofs = list(distinct_roofs(own, model.panels(LEVELS, flats), "value"))
             for level in {roof.panel for roof in roofs} - {None}:
                 lines = roof_lines(roofs, [str(level)]) + [{"x": x} for x in landmarks(roofs, [str(level)])]
+                lines += [{"y": y} for y in heights(roofs)]
                 rows += [{"run": run, "model": name, "level": level} | line for line in lines]
     columns = list({name: None for row in rows for name in row})
     return Rows(columns, [tuple(map(row.get, columns)) for row in rows])

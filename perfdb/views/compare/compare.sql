@@ -1,6 +1,6 @@
 -- Two sides, row by row.
--- Needs: derive/helpers, views/compare/changes, views/compare/pairing, views/findings/findings, views/runs
--- Needs: views/sums
+-- Needs: derive/counts/tables, derive/helpers, views/compare/changes, views/compare/pairing, views/findings/findings
+-- Needs: views/runs, views/sums
 
 -- One row per region (its own time, without the regions inside) or, with `by_kernel`, per kernel and copy in it.
 -- `a` and `b` are as in `selected_runs`; a side of several runs gives means. `clock` is `calltree`, `ncu` or `cpu`:
@@ -9,9 +9,10 @@ CREATE MACRO compare(a, b, by_kernel := FALSE, clock := NULL, threshold_pct := 5
 WITH work AS MATERIALIZED (FROM _derived.aligned_work(a, b, clock, scope)),
 
 found AS (
-    SELECT run, path, signature, list(finding) AS findings
+    SELECT run, path, signature, list(finding) FILTER (finding != 'undetermined') AS findings,
+        max(pct_of_roof) AS pct_of_roof
     FROM findings
-    WHERE finding != 'undetermined' AND (_derived.may_be_selected(run, a) OR _derived.may_be_selected(run, b))
+    WHERE _derived.may_be_selected(run, a) OR _derived.may_be_selected(run, b)
     GROUP BY ALL
 ),
 
@@ -22,6 +23,10 @@ counted AS (
         name_id,
         kernel,
         found.findings,
+        found.pct_of_roof,
+        duration_ns AS profiled_ns,
+        vendor,
+        l1_grain,
         -- What the rules of `findings` could not look at.
         CASE WHEN profiled_launches > 0 THEN [
             sm_busy_ns IS NULL, global_requests IS NULL, excess_wavefronts IS NULL, l1_local_transactions IS NULL,
@@ -32,6 +37,7 @@ counted AS (
         COLUMNS('^(warp_instructions|(l1|l2|dram)_transactions)$') / CASE WHEN NOT other_execution THEN 1 END
     FROM _derived.kernel_sums
     LEFT JOIN found USING (run, path, signature)
+    LEFT JOIN _derived.vendors USING (run)
     WHERE (_derived.may_be_selected(run, a) OR _derived.may_be_selected(run, b)) AND getvariable('ranks') IS NULL
 ),
 
@@ -57,6 +63,9 @@ by_run AS (
         list(recorded_path) AS paths,
         flatten(list(findings)) AS findings,
         list(blind_spots) AS blind_spots,
+        list(vendor) AS vendors,
+        list(l1_grain) AS l1_grains,
+        weighted_avg(pct_of_roof, profiled_ns) AS pct_of_roof,
         _derived.total(time_ns) AS time_ns,
         coalesce(sum(time_ns) FILTER (kind = 'copy'), 0) AS copy_ns,
         _derived.total(CASE WHEN kind = 'kernel' THEN coalesce(launches, whole_launches) END, kind = 'kernel')
@@ -80,8 +89,9 @@ by_side AS (
         count(*) AS runs,
         stddev_samp(time_ns) AS std_ns,
         max(signature) AS signature,
-        list_sort(list_distinct(flatten(list(COLUMNS('^(kernels|kernel_ids|paths|findings|blind_spots)$'))))),
-        avg(COLUMNS('^(time_ns|copy_ns|launches|warp_instructions|\w+_transactions)$'))
+        list_sort(list_distinct(
+            flatten(list(COLUMNS('^(kernels|kernel_ids|paths|findings|blind_spots|vendors|l1_grains)$'))))),
+        avg(COLUMNS('^(time_ns|copy_ns|launches|pct_of_roof|warp_instructions|\w+_transactions)$'))
     FROM by_run
     GROUP BY ALL
 ),
@@ -94,7 +104,11 @@ paired AS (
         per_launch,
         any_value(by_side) FILTER (side = 'a') AS was,
         any_value(by_side) FILTER (side = 'b') AS now,
-        count(*) FILTER (len(findings) > 0) = 2 AND count(DISTINCT blind_spots) = 1 AS same_rules
+        -- Vendors count other things under the same names.
+        CASE WHEN len(list_distinct(flatten(list(vendors)))) = 1 THEN 1 END AS if_alike,
+        CASE WHEN len(list_distinct(flatten(list(l1_grains)))) = 1 THEN 1 END AS if_same_grain,
+        if_alike IS NOT NULL AND count(*) FILTER (len(findings) > 0) = 2
+            AND count(DISTINCT blind_spots) = 1 AS same_rules
     FROM by_side
     GROUP BY ALL
 ),
@@ -172,14 +186,18 @@ SELECT
     was.launches AS a_launches,
     -- b_launches: The same for B.
     now.launches AS b_launches,
-    -- instructions_ratio: B's `warp_instructions` over A's; per launch if either is a sample.
-    _derived.ratio(now.warp_instructions, was.warp_instructions) AS instructions_ratio,
+    -- a_pct_of_roof: How close A's kernels come to their nearest roofs, as a mean over their time.
+    was.pct_of_roof AS a_pct_of_roof,
+    -- b_pct_of_roof: The same for B.
+    now.pct_of_roof AS b_pct_of_roof,
+    -- instructions_ratio: B's `warp_instructions` over A's; per launch if either is a sample. NULL across vendors.
+    _derived.ratio(now.warp_instructions, was.warp_instructions) * if_alike AS instructions_ratio,
     -- l1_ratio: The same for L1 transactions.
-    _derived.ratio(now.l1_transactions, was.l1_transactions) AS l1_ratio,
+    _derived.ratio(now.l1_transactions, was.l1_transactions) * if_same_grain AS l1_ratio,
     -- l2_ratio: The same for L2 transactions.
-    _derived.ratio(now.l2_transactions, was.l2_transactions) AS l2_ratio,
+    _derived.ratio(now.l2_transactions, was.l2_transactions) * if_alike AS l2_ratio,
     -- dram_ratio: The same for DRAM transactions.
-    _derived.ratio(now.dram_transactions, was.dram_transactions) AS dram_ratio,
+    _derived.ratio(now.dram_transactions, was.dram_transactions) * if_alike AS dram_ratio,
     -- findings_gained: Findings that only B has; NULL unless both sides have counters for the same rules.
     CASE WHEN same_rules THEN _derived.only_in(now.findings, was.findings) END AS findings_gained,
     -- findings_lost: Findings that only A has.

@@ -1,12 +1,13 @@
 -- The findings of all rules, ranked.
--- Needs: derive/counts/kernels, derive/helpers, derive/nvidia/lines, derive/paths, derive/timeline/causes
--- Needs: derive/timeline/claims, derive/timeline/gaps, derive/totals, derive/tree/nodes, views/findings/libraries
--- Needs: views/findings/rules/atomic_contention, views/findings/rules/bank_conflicts, views/findings/rules/class
--- Needs: views/findings/rules/divergence, views/findings/rules/fp64_heavy, views/findings/rules/intensity_inversion
--- Needs: views/findings/rules/local_memory, views/findings/rules/low_occupancy, views/findings/rules/small_grid
--- Needs: views/findings/rules/special_functions, views/findings/rules/starved_tensor_cores
--- Needs: views/findings/rules/tail_wave, views/findings/rules/uncoalesced_access, views/findings/signals
--- Needs: views/source, views/sums, views/timelines/budget
+-- Needs: derive/counts/kernels, derive/counts/tables, derive/helpers, derive/nvidia/lines, derive/paths
+-- Needs: derive/timeline/causes, derive/timeline/claims, derive/timeline/gaps, derive/totals, derive/tree/nodes
+-- Needs: views/findings/libraries, views/findings/rules/atomic_contention, views/findings/rules/bank_conflicts
+-- Needs: views/findings/rules/class, views/findings/rules/divergence, views/findings/rules/fp64_heavy
+-- Needs: views/findings/rules/intensity_inversion, views/findings/rules/local_memory
+-- Needs: views/findings/rules/low_occupancy, views/findings/rules/small_grid, views/findings/rules/special_functions
+-- Needs: views/findings/rules/starved_tensor_cores, views/findings/rules/tail_wave
+-- Needs: views/findings/rules/uncoalesced_access, views/findings/signals, views/source, views/sums
+-- Needs: views/timelines/budget
 
 -- One row per finding of your own rules; empty until you replace this view. Upgrades keep your version.
 -- Other columns: kernels
@@ -139,9 +140,10 @@ SELECT
     run_time_ns,
     clock,
     -- evidence: The numbers that it rests on.
-    evidence,
+    _derived.translated(evidence, CASE WHEN kernel IS NOT NULL AND is_custom IS NOT TRUE THEN glossary END) AS evidence,
     -- advice: What to do, in one sentence; NULL for a kernel that is done.
-    advice,
+    _derived.translated(advice, CASE WHEN is_custom IS NOT TRUE THEN glossary END) AS advice,
+    pct_of_roof,
     -- file: The file of the line to change, where the report has source metrics and a line table.
     file,
     -- line: That line's number.
@@ -149,6 +151,7 @@ SELECT
     -- line_text: That line, where the report embeds the source.
     guilty_lines.text AS line_text
 FROM grouped
+LEFT JOIN _derived.vendors USING (run)
 LEFT JOIN _derived.guilty_lines USING (run, path, signature, finding);
 
 -- One row per run and thing that its findings cannot settle.
@@ -202,7 +205,7 @@ FROM (
     INNER JOIN _derived.run_totals USING (run)
     INNER JOIN _facts.kernel_names USING (name_id)
     WHERE name != '' AND signature != 'graph'
-        AND run NOT IN (SELECT nodes.run FROM _derived.nodes WHERE apis[-1] ^@ 'hip')  -- ncu cannot profile AMD's
+        AND run NOT IN (SELECT vendors.run FROM _derived.vendors WHERE counter_tool != 'ncu')
     GROUP BY run, name
 ) AS unprofiled
 GROUP BY run

@@ -22,9 +22,10 @@ WITH counts AS (
         'shared_wavefronts',
         'global_requests',
         'ideal_global_transactions', 'excess_wavefronts', 'atomic_transactions', 'flops',
-        'l1_busy_ns', 'l2_busy_ns', 'dram_busy_ns', 'fp64_busy_ns', 'fp32_busy_ns', 'tensor_busy_ns',
+        'l1_busy_ns', 'shared_busy_ns', 'l2_busy_ns', 'dram_busy_ns', 'fp64_busy_ns', 'fp32_busy_ns', 'tensor_busy_ns',
         'integer_busy_ns', 'special_busy_ns', 'load_store_busy_ns', 'atomic_busy_ns', 'occupied_ns', 'occupiable_ns',
-        'grid_size_ns', 'waves_ns', 'tail_ns', 'register_limited_ns', 'shared_limited_ns', 'roof', 'other_execution'
+        'grid_size_ns', 'waves_ns', 'tail_ns', 'register_limited_ns', 'shared_limited_ns', 'roof', 'other_execution',
+        'outlier_ns'
     ]) AS model
     LEFT JOIN _derived.devices ON model.run = devices.run AND model.device IS NOT DISTINCT FROM devices.device
     LEFT JOIN (
@@ -44,6 +45,8 @@ loads AS (
         pct_of_issue_roof AS issue_pct,
         -- l1_pct: Load on L1: Nsight Compute's figure, else the percentage of the roof.
         coalesce(l1_busy_ns * to_pct, pct_of_l1_roof) AS l1_pct,
+        -- shared_pct: Load on shared memory, where that is no part of L1.
+        shared_busy_ns * to_pct AS shared_pct,
         -- l2_pct: Load on L2, likewise.
         coalesce(l2_busy_ns * to_pct, pct_of_l2_roof) AS l2_pct,
         -- dram_pct: Load on DRAM, likewise.
@@ -75,7 +78,7 @@ sides AS (
         -- compute_pct: `sm_throughput_pct`, else the load on the busiest unit that was measured.
         coalesce(sm_throughput_pct, greatest(issue_pct, fp64_pct, fp32_pct, tensor_pct)) AS compute_pct,
         -- memory_pct: `memory_throughput_pct`, else the load on the busiest level.
-        coalesce(memory_throughput_pct, greatest(l1_pct, l2_pct, dram_pct)) AS memory_pct
+        coalesce(memory_throughput_pct, greatest(l1_pct, shared_pct, l2_pct, dram_pct)) AS memory_pct
     FROM loads
 ),
 
@@ -104,8 +107,8 @@ bound AS (
         -- unit: The unit that binds, such as `dram` or `fp64`; `sm` or `memory` if it is none of those measured.
         CASE
             WHEN class = 'memory_bound' AND dram_pct >= memory_pct - 1 THEN 'dram'
-            WHEN class = 'memory_bound' AND greatest(l1_pct, l2_pct) >= 0.9 * memory_pct
-                THEN _derived.largest(['l1', 'l2'], [l1_pct, l2_pct])
+            WHEN class = 'memory_bound' AND greatest(l1_pct, shared_pct, l2_pct) >= 0.9 * memory_pct
+                THEN _derived.largest(['l1', 'shared', 'l2'], [l1_pct, shared_pct, l2_pct])
             WHEN class = 'memory_bound' THEN 'memory'
             WHEN class = 'compute_bound' THEN _derived.largest(
                 ['fp64', 'tensor', 'fp32', 'integer', 'special', 'issue', 'sm'],
@@ -126,7 +129,10 @@ SELECT
     sm_throughput_pct,
     -- memory_throughput_pct: Its figure for the busiest unit of the memory system.
     memory_throughput_pct,
-    issue_pct, l1_pct, l2_pct, dram_pct, fp64_pct, fp32_pct, tensor_pct, older_tensor, integer_pct, special_pct,
+    -- pct_of_roof: The greatest percentage of a roof in either roofline.
+    greatest(pct_of_roof, fp64_pct, fp32_pct, tensor_pct) AS pct_of_roof,
+    issue_pct, l1_pct, shared_pct, l2_pct, dram_pct, fp64_pct, fp32_pct, tensor_pct, older_tensor, integer_pct,
+    special_pct,
     load_store_pct, atomic_pct,
     compute_pct, memory_pct,
     class,
@@ -138,6 +144,8 @@ SELECT
     END >= 80, FALSE) AS at_roof,
     -- floor_pct: The load that would remain if no cause held it up: the greater of DRAM's and issue's.
     greatest(dram_pct, issue_pct) AS floor_pct,
+    -- outlier_share: The share of its time by which some launches outlasted their twins twentyfold; AMD only.
+    outlier_ns * to_pct / 100 AS outlier_share,
     -- dram_bytes: DRAM traffic.
     dram_bytes,
     -- library: The library that it belongs to; NULL for your own kernel.

@@ -2,7 +2,7 @@
 -- Needs: derive/counts/gaps, derive/counts/tables
 
 -- One row per run, model of device and roof. The first that exists counts: yours for the session, as in
--- `SET VARIABLE ceilings = MAP {'dram': 25.9}`; yours for the run; yours for the model; measured; estimated; nominal.
+-- `SET VARIABLE ceilings = MAP {'dram': 25.9}`; yours for the run; yours for the model; then as in `source`.
 -- Other columns: runs
 CREATE VIEW ceilings AS
 WITH given AS (
@@ -12,7 +12,8 @@ WITH given AS (
 ),
 
 offers AS (
-    SELECT *, 3 + list_position(['measured', 'estimated', 'nominal'], source) AS precedence FROM _derived.device_roofs
+    SELECT *, 3 + list_position(['benchmark', 'measured', 'estimated', 'nominal'], source) AS precedence
+        FROM _derived.device_roofs
     UNION ALL
     -- A GPU's memory roofs are one roof in two units, and can be given in either.
     SELECT
@@ -36,10 +37,13 @@ chosen AS (
         roof,
         arg_min(offers.value, precedence) AS value,
         arg_min(source, precedence) AS source,
-        arg_min(offers.value, precedence) FILTER (offers.source IN ('user', 'nominal') OR device = 'CPU')
+        arg_min(offers.value, precedence) FILTER (offers.source IN ('user', 'benchmark', 'nominal') OR device = 'CPU')
             AS nominal_value,
         unnest(CASE
-            WHEN device = 'CPU' OR roof NOT LIKE '%_bandwidth' THEN [1] WHEN roof = 'l1_bandwidth' THEN [1, 32, 128]
+            WHEN device = 'CPU' OR roof NOT LIKE '%_bandwidth' THEN [1]
+            WHEN roof = 'shared_bandwidth' THEN [1, 128]
+            WHEN roof = 'l1_bandwidth' AND NOT bool_or(roof = 'shared_bandwidth') OVER (PARTITION BY run, device)
+                THEN [1, 32, 128]
             ELSE [1, 32]
         END) AS bytes
     FROM offers
@@ -61,7 +65,7 @@ SELECT
         WHEN chosen.roof = 'issue' THEN 'GIPS'
         ELSE 'GFLOP/s'
     END AS unit,
-    -- source: `user`, `measured`, `estimated` (L2 at the measured SM clock) or `nominal` (boost clocks).
+    -- source: `user`, `benchmark`, or in theory at `measured`, `estimated` (the SM's) or `nominal` (boost) clocks.
     source,
     -- nominal_value: The roof for the call tree's times, which are taken with free clocks: at boost clocks.
     chosen.nominal_value / bytes AS nominal_value
@@ -88,6 +92,6 @@ SELECT
     purpose,
     -- needed_by: The quantity that is unknown.
     needed_by,
-    -- metric: What to give to `ncu --metrics`.
+    -- metric: What to give to `ncu --metrics` or `rocprofv3 --pmc`.
     metric
 FROM _derived.gaps;

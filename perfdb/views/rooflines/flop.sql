@@ -97,7 +97,13 @@ SELECT
         THEN _derived.headroom(duration_ns, greatest(least_ns, sm_busy_ns, memory_busy_ns, tensor_busy_ns)) END
         AS headroom_ns,
     -- cache_traffic: What L1 and L2 bytes count: `requested` (loads and stores), or `returned` as in NCU's own chart.
-    CASE WHEN list_contains(substitutes, 'returned_bytes') THEN 'returned' ELSE 'requested' END AS cache_traffic
+    CASE WHEN list_contains(substitutes, 'returned_bytes') THEN 'returned' ELSE 'requested' END AS cache_traffic,
+    -- substitutes: Why `flops` is not exact on AMD: `mean_lanes`, `full_warps` or `packed_once`. See docs/amd.md.
+    list_filter([
+        CASE WHEN list_contains(substitutes, 'packed_' || precision) THEN 'packed_once' END,
+        CASE WHEN list_contains(substitutes, 'mean_lanes') THEN 'mean_lanes' END,
+        CASE WHEN list_contains(substitutes, 'unmasked') THEN 'full_warps' END
+    ], lambda name: name IS NOT NULL AND NOT precision ^@ 'tensor') AS substitutes
 FROM limited;
 
 -- One row per profiled kernel and path, or CPU loop, and precision that it computes in.

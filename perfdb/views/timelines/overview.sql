@@ -30,6 +30,9 @@ lanes AS MATERIALIZED (
     SELECT
         run, lane, rank, device, min(start_ns) AS first_ns, max(end_ns) AS last_ns,
         list(DISTINCT precedence) AS present,
+        -- Files whose times do not overlap have clocks that started apart.
+        CASE WHEN max(min(start_ns)) OVER whole_run < min(max(end_ns)) OVER whole_run
+            THEN min(start_ns) - min(min(start_ns)) OVER whole_run ELSE 0 END AS delay_ns,
         1 + max(max(end_ns) - min(start_ns)) OVER whole_run
         // greatest(least(6000 // count(*) OVER whole_run, 240), 10) AS slice_ns
     FROM events
@@ -53,12 +56,12 @@ covering AS (
 
 shares AS (
     SELECT
-        run, lane, rank, device, from_ns - first_ns AS start_ns, end_ns - from_ns AS duration_ns,
+        run, lane, rank, device, delay_ns, from_ns - first_ns AS start_ns, end_ns - from_ns AS duration_ns,
         100 * coalesce(max(covered_ns) FILTER (precedence <= 1), 0) / (end_ns - from_ns) AS first_pct,
         100 * coalesce(max(covered_ns) FILTER (precedence <= 2), 0) / (end_ns - from_ns) AS second_pct,
         100 * max(covered_ns) / (end_ns - from_ns) AS busy_pct
     FROM _derived.covered('asked', 'covering')
-    GROUP BY run, lane, rank, device, from_ns, first_ns, end_ns
+    GROUP BY run, lane, rank, device, delay_ns, from_ns, first_ns, end_ns
 ),
 
 regions AS (
@@ -79,7 +82,8 @@ regions AS (
 )
 
 SELECT
-    run, rank, device, dense_rank() OVER (PARTITION BY run ORDER BY rank, device, lane) AS lane, start_ns, duration_ns,
+    run, rank, device, dense_rank() OVER (PARTITION BY run ORDER BY rank, device, lane) AS lane,
+    shares.start_ns + delay_ns AS start_ns, duration_ns,
     first_pct AS compute, second_pct - first_pct AS communication, busy_pct - second_pct AS copy,
     100 - busy_pct AS idle, _derived.folded(paths.path) AS path
 FROM shares

@@ -37,7 +37,7 @@ function drawHistory(target, title, timeByRun) {
   const values = runs.map(({ run }, order) => ({ order, run, time: timeByRun.get(run), isChosen: run === selection.run }))
     .filter(({ time }) => time != null)
     .map((row) => ({ ...row, tooltip: { title: row.run, [title]: seconds(row.time) } }));
-  if (!values.length) return fill(target, note("No run has a total to compare; a sample's time is none."));
+  if (!values.length) return fill(target, note("No run has a time to show."));
   const names = runs.map(({ run }) => drawable(shortened(run, 20)));
   return drawChart(target, styled({
     width: target.clientWidth,

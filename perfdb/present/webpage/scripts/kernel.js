@@ -1,5 +1,5 @@
 // The panel about the chosen kernel.
-const LOADS = ["issue", "fp64", "fp32", "tensor", "l1", "l2", "dram"];
+const LOADS = ["issue", "fp64", "fp32", "tensor", "l1", "shared", "l2", "dram"];
 const kernelPanel = find("#kernel");
 let opener;
 
@@ -59,7 +59,7 @@ function drawKernel({ kernel }) {
   kernelPanel.scrollTop = 0;
   if (hadFocus) kernelPanel.focus({ preventScroll: true });
   return history && drawOverRuns(history, rowsWhere("kernels", "identity", kernel.identity),
-    [["GPU time", "calltree_gpu_time_s", 1], ["Profiled time", "duration_ns", 1e-9]]);
+    [["GPU time", "calltree_gpu_time_s", 1], ["Profiled time", "duration_ns", 1e-9], ["Median launch", "median_duration_ns", 1e-9]]);
 }
 
 // First, since it is the answer to a click, and takes width from the others.

@@ -44,20 +44,25 @@ panel("run model level", ({ run, model: name, level }) => {
     numberColumn("Percent of roof", "pct_of_roof", percent),
     textColumn("Nearest roof", "bound_by", words),
     textColumn("Class", "class", words),
-  ], rows, { keep: isShown, help: `Intensity is in ${model.x_title.replace("Warp", "warp")}. ${CLOCKS}` });
+  ], rows, { keep: isShown, help: rows.some((row) => row.duration_ns) ? `Intensity is in ${model.x_title.replace("Warp", "warp")}. ${CLOCKS}` : "" });
 });
 
 panel("once", () => {
   const changes = rowsWhere("changes");
+  const perLaunch = changes[0]?.basis === "per launch" ? ", a launch" : "";
   drawTable("changes", [
     regionColumn,
     textColumn("Kernel", "kernel", (name, row) => name && nameLink(name, () => chooseRow({ ...row, run: selection.run }))),
     changeColumn,
-    numberColumn("A", "a_time_s", seconds),
-    numberColumn("B", "b_time_s", seconds),
+    numberColumn(`Own time in A${perLaunch}`, "a_time_s", seconds),
+    numberColumn(`Own time in B${perLaunch}`, "b_time_s", seconds),
+    numberColumn("With inner regions, A", "a_inclusive_s", seconds),
+    numberColumn("With inner regions, B", "b_inclusive_s", seconds),
     numberColumn("B/A", "time_ratio", times),
-    numberColumn("Launches in A", "a_launches"),
-    numberColumn("Launches in B", "b_launches"),
+    numberColumn("Launches in A", (row) => (perLaunch ? null : row.a_launches)),
+    numberColumn("Launches in B", (row) => (perLaunch ? null : row.b_launches)),
+    numberColumn("A of roof", "a_pct_of_roof", percent),
+    numberColumn("B of roof", "b_pct_of_roof", percent),
     proseColumn("What changed (× is B over A)", "explanation"),
   ], changes, { keep: isShown, help: rowsWhere("verdict").slice(1).map(({ text }) => element("div", {}, text)) });
   drawTable("runs", [
@@ -80,15 +85,14 @@ panel("run kernel", () => grids.forEach((grid) => grid.draw("page")));
 // Runs are set side by side on one clock: the first that the chosen run has.
 function drawOverRuns(target, rows, clocks) {
   const own = rows.find((row) => row.run === selection.run) ?? rows[0] ?? {};
-  const [title, field, unit] = clocks.find(([, name]) => own[name] != null) ?? clocks[0];
-  const timed = rows.filter((row) => row[field] != null && !(field.includes("duration") && row.sampled));
+  const [title, field, unit] = clocks.find(([, name]) => own[name] != null && !(name.startsWith("duration") && own.sampled)) ?? clocks[0];
+  const timed = rows.filter((row) => row[field] != null && !(field.startsWith("duration") && row.sampled));
   return drawHistory(target, title, new Map(timed.map((row) => [row.run, row[field] * unit])));
 }
 
 panel("run region width", ({ region }) => {
-  find("#history").hidden = runs.length < 3;
-  if (runs.length < 3) return null;
   const rows = rowsWhere("tree", "name", region.at(-1) ?? "(root)").filter((row) => row.kind === "region" && pathKey(row.path) === pathKey(region));
-  return drawOverRuns(find("#history .chart"), rows,
+  find("#history").hidden = rows.filter((row) => row.gpu_time_inclusive_s ?? row.duration_inclusive_ns ?? row.cpu_time_inclusive_s).length < 3;
+  return !find("#history").hidden && drawOverRuns(find("#history .chart"), rows,
     [["GPU time", "gpu_time_inclusive_s", 1], ["Profiled time", "duration_inclusive_ns", 1e-9], ["CPU time", "cpu_time_inclusive_s", 1]]);
 });

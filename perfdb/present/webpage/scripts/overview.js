@@ -1,6 +1,5 @@
 // The first screen: the budget, the top findings and the totals of two runs.
 const CATEGORIES = { compute: "#0072B2", communication: "#CC79A7", copy: "#E69F00", idle: "#9aa3ad" };
-const MEASURES = { gpu: "GPU time", cpu: "CPU time", wall: "Wall clock", busiest_rank: "Busiest rank" };
 const TOP = 3;
 
 const stack = (parts) => [
@@ -25,29 +24,34 @@ panel("run region", ({ run, region }) => {
   const here = (row) => pathKey(row.path) === pathKey(region);
   const node = rowsOf("tree", run).find((row) => row.kind === "region" && here(row)) ?? {};
   const budget = rowsOf("budget", run).filter(here);
-  const longest = rowsOf("kernels", run).filter((row) => row.pct_of_run > 0 && isInside(row.path, region)).slice(0, 5);
+  const leaves = rowsOf("tree", run).filter((row) => row.kind !== "region" && row.pct_of_gpu_time > 0);
+  const longest = (leaves.length ? leaves : rowsOf("kernels", run)).filter((row) => isInside(row.path, region))
+    .map((row) => ({ ...row, kernel: row.kernel ?? row.name, pct: row.pct_of_gpu_time ?? row.pct_of_run }))
+    .filter(({ pct }) => pct > 0).sort((a, b) => b.pct - a.pct).slice(0, 5);
   const categories = Object.entries(CATEGORIES).flatMap(([category, color]) => budget.filter((row) => row.category === category)
     .map((row) => ({ color, pct: row.pct, name: words(category), time: nanoseconds(row.duration_ns) })));
   const kernels = longest.map((row, at) => ({
     color: settings.palette[at],
-    pct: row.pct_of_run,
-    name: link(shortened(row.kernel, 32), () => chooseKernel(row)),
-    time: seconds(row.calltree_gpu_time_s) || nanoseconds(row.duration_ns),
+    pct: row.pct,
+    name: link(shortened(row.kernel, 32), () => chooseRow(row)),
+    time: seconds(row.gpu_time_inclusive_s) || nanoseconds(row.duration_ns),
   }));
+  const { wall_ns: wall, ranks } = runs.find((row) => row.run === run);
   const gpus = budget[0]?.gpus > 1 ? `, as a mean of ${budget[0].gpus} GPUs` : "";
   fill(find("#budget > div"),
     figures({
-      "Wall clock": !region.length && nanoseconds(runs.find((row) => row.run === run).wall_ns),
-      [gpus ? "GPU time, summed" : "GPU time"]: seconds(node.gpu_time_inclusive_s),
-      "CPU time": region.length > 0 && seconds(node.cpu_time_inclusive_s),
+      "Wall clock": !region.length && nanoseconds(wall),
+      "GPU time": seconds(node.gpu_time_inclusive_s),
+      "CPU time": (region.length > 0 || wall == null) && seconds(node.cpu_time_inclusive_s),
       "Profiled time": nanoseconds(node.duration_inclusive_ns),
       Launches: amount(node.launches_inclusive),
     }),
     budget.length ? stack(categories) : kernels.length > 0 && stack(kernels),
     budget.length > 0 && note(region.length ? `The GPU's time on this region's work, or waiting for it${gpus}.`
       : `From the first GPU event to the last${gpus}.`),
-    !budget.length && kernels.length > 0 && note("The longest kernels, as shares of the run's kernel time.",
+    !budget.length && kernels.length > 0 && note("The longest work on the GPU, as shares of all of it in the run.",
       !rowsOf("budget", run).length && " A timeline would show the waits too."),
+    ranks > 1 && note(`GPU time, CPU time and launches add up over ${amount(ranks)} ranks.`),
     node.sampled && node.gpu_time_inclusive_s == null && note("Only a sample of the launches was profiled, so there are no totals. A timeline would give them."),
     node.gpu_time_inclusive_s != null && node.duration_inclusive_ns != null && note(CLOCKS));
 });
@@ -62,7 +66,8 @@ panel("run region search", ({ run }) => {
   fill(find("#top > div"),
     [...best.values()].slice(0, TOP).map((row) => findingCard(row)),
     best.size > TOP && link(`And ${amount(best.size - TOP)} more`, () => find("#findings").scrollIntoView()),
-    !best.size && note(hasEvidence ? `There are no findings to act on${scopeText()}.` : "Findings need a timeline or counters."));
+    !best.size && note(hasEvidence ? `There are no findings to act on${scopeText()}.` : "Findings need a timeline or counters."),
+    rowsOf("notes", run).filter(({ is_urgent: isUrgent }) => isUrgent).map(({ text }) => element("p", { className: "slower" }, text)));
 });
 
 panel("region", ({ region }) => {
@@ -73,13 +78,13 @@ panel("region", ({ region }) => {
   const [a, b] = runs.map(({ run }) => shortened(run, 24));
   fill(find("#totals > div"),
     totals.length > 0 && plainTable([
-      textColumn(region.length ? `In ${regionText(region)}` : "Total", "measure", (name) => MEASURES[name]),
+      textColumn(region.length ? `In ${regionText(region)}` : "Total", "title", words),
       numberColumn(`A: ${a}`, "a_time_s", seconds),
       numberColumn(`B: ${b}`, "b_time_s", seconds),
       numberColumn("B/A", "time_ratio", times),
       changeColumn,
     ], totals),
-    element("p", {}, element("b", {}, `${verdict.text}, in the whole run. `), link("See each change", () => find("#changes").scrollIntoView())),
+    element("p", {}, element("b", {}, `${verdict.text}. `), link("See each change", () => find("#changes").scrollIntoView())),
     more.slice(0, 2).map(({ text }) => note(text)));
 });
 

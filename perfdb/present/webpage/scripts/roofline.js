@@ -92,7 +92,7 @@ async function drawPanel(target, level, rows, looks, yDomain) {
   const chart = structuredClone(await panelTemplate());
   const datasets = { panel_dots: dots, panel_arrows: arrows, panel_roofs: roofs.filter(({ text }) => text) };
   for (const data of chart.data.filter(({ name }) => /^panel_[a-z]+$/.test(name))) data.values = structuredClone(datasets[data.name] ?? []);
-  const domains = { panel_x: fitted([...(dots.some(inView) ? dots.filter(inView) : dots), ...arrows.filter(inView), ...roofs.filter(({ text }) => !text)].map((one) => one.x)), panel_y: yDomain };
+  const domains = { panel_x: fitted([...(dots.some(inView) ? dots.filter(inView) : dots), ...arrows.filter(inView), ...roofs.filter((one) => !one.text && one.x)].map((one) => one.x)), panel_y: yDomain };
   for (const scale of chart.scales) scale.domain = domains[scale.name] ?? scale.domain;
   for (const axis of chart.axes.filter(({ grid }) => !grid)) axis.title = axis.scale === "panel_x" ? model.x_title : model.y_title;
   Object.assign(chart, { width: target.clientWidth, height: Math.min(400, Math.max(340, target.clientWidth / 2)) });
@@ -105,6 +105,7 @@ async function drawPanel(target, level, rows, looks, yDomain) {
 panel("run region search model level width", async ({ run, model: name, level }) => {
   const model = settings.models[name];
   const all = dotsOf(run, name).filter((row) => row[model.rate] > 0).sort((a, b) => b.duration_ns - a.duration_ns);
+  find("#roofline").hidden = !Object.keys(settings.models).some((one) => dotsOf(run, one).length);
   const options = (select, pairs, value) => {
     fill(select, pairs.map(([key, text]) => element("option", { value: key }, text)));
     select.value = value;
@@ -133,6 +134,7 @@ panel("run region search model level width", async ({ run, model: name, level })
   const lowest = Math.min(...rows.filter((row) => row.duration_ns >= least).map((row) => row[model.rate])) / 10;
   const weighty = rows.filter((row) => row[model.rate] >= lowest);
   const earlier = weighty.map((row) => earlierDot(row, name)?.[model.rate]).filter((rate) => rate > 0);
+  const lacking = levels.map((one) => [one, rows.filter((row) => !(row[`${one}_intensity`] > 0)).length]).filter(([, count]) => count && count < rows.length);
   const standIns = [...new Set(rows.flatMap((row) => row.substitutes ?? []))];
   fill(find("#roofline .readout"));
   fill(find("#roofline > .note"),
@@ -142,9 +144,10 @@ panel("run region search model level width", async ({ run, model: name, level })
     unplotted > 0 && rows.length > 0 && `Kernels without counts for this model are not plotted: ${amount(unplotted)}. `,
     rows.length > 0 && [
       !roofs.length && "No roofs: the files do not describe the device. ",
-      standIns.length > 0 && `From substitute metrics: ${standIns.join(", ")}. `,
+      lacking.map(([one, count]) => `Not at ${words(one)}, for want of counted traffic there: ${count}. `),
+      standIns.length > 0 && `Not exact: ${standIns.map((one) => settings.standIns[one] ?? `${one} is from a substitute`).join("; ")}. `,
       weighty.length < rows.length && `Brief kernels far below the others, which zooming out shows: ${rows.length - weighty.length}. `,
-      earlier.length > 0 && `Arrows come from ${runs[0].run}. `,
+      earlier.length > 0 && `A dot that moved has an arrow from its place in ${runs[0].run}. `,
       "Dot area grows with time. Scroll to zoom, drag to pan, double-click to reset.",
     ]);
 
@@ -154,7 +157,7 @@ panel("run region search model level width", async ({ run, model: name, level })
   holder.style.gridTemplateColumns = `repeat(${columns}, 1fr)`;
   holder.style.minHeight = `${holder.clientHeight}px`;  // so that the page does not jump meanwhile
   fill(holder, levels.map((one) => element("div", { className: `chart ${one}` })));
-  const yDomain = fitted([...weighty.map((row) => row[model.rate]), ...earlier, ...roofs.filter((roof) => roof.is_flat).map((roof) => roof.value)]);
+  const yDomain = fitted([...weighty.map((row) => row[model.rate]), ...earlier, ...roofs.filter((one) => !one.text && one.y).map(({ y }) => y)]);
   const looks = (row) => ({ color: colorOf(groupOf(row)), shape: shapeOf(row.precision) });
   const drawn = await Promise.all(levels.map((one, at) => drawPanel(holder.children[at], one, rows, looks, yDomain)));
   holder.style.minHeight = "";

@@ -33,7 +33,13 @@ function choose(changes, { replace = false } = {}) {
 
 const kernelChoice = (row) => ({ kernel: row ? [row.kernel] : [], at: row?.path });
 const chooseKernel = (row) => choose(kernelChoice(row));
-const chooseRegion = (region) => choose({ region });
+// A finding can be about many numbered ranges at once. Then it leads to the region that holds them.
+function chooseRegion(path) {
+  const { regions } = treeOf(selection.run);
+  const inAnyRun = (region) => regions.has(pathKey(region)) || rowsWhere("changes").some((row) => pathKey(row.path) === pathKey(region));
+  choose({ region: path.map((_, level) => path.slice(0, level + 1)).findLast(inAnyRun) ?? [] });
+}
+
 const chooseRow = (row) => (rowsAbout("kernels", row).length ? chooseKernel(row) : chooseRegion(row.path));
 
 // The chosen kernel may have another name in that run.
@@ -59,7 +65,7 @@ function isFound(row) {
 
 const isShown = (row) => isInside(row.path, selection.region) && isFound(row);
 const scopeText = () => (selection.region.length ? ` in ${regionText(selection.region)}` : "")
-  + (selection.search ? ` that match “${selection.search}”` : "");
+  + (selection.search ? ` matching “${selection.search}”` : "");
 
 // `draw` runs whenever one of the parts of the selection that it `follows` has changed.
 function panel(follows, draw) {

@@ -33,7 +33,7 @@ panel("run region width", ({ run, region }) => {
       color: { expr: "datum.color" }, opacity: { expr: "datum.opacity" }, tooltip: { expr: "datum.tooltip" },
     },
     encoding: {
-      x: { field: "x", type: "quantitative", scale: { nice: false }, axis: { title: "Time from each GPU's first event", grid: false, tickCount: 8, labelOverlap: true, labelExpr: "timeText(datum.value)" } },
+      x: { field: "x", type: "quantitative", scale: { nice: false }, axis: { title: "Time from the first GPU event, by each file's own clock", grid: false, tickCount: 8, labelOverlap: true, labelExpr: "timeText(datum.value)" } },
       x2: { field: "x2" },
       y: {
         field: "y", type: "quantitative", scale: { domain: [lanes + 0.5, 0.5], nice: false, zero: false },

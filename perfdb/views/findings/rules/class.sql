@@ -14,9 +14,13 @@ SELECT
         END,
         format('memory {:.0f}%', memory_pct),
         CASE WHEN class = 'latency_bound' THEN format('{:.0f}% of warp time in the stall {}', stall_pct, stall) END,
+        CASE WHEN outlier_share > 0.5 THEN format('{:.0f}% of its time is in launches far slower than their twins',
+            100 * outlier_share) END,
         CASE WHEN class IS NULL THEN 'arithmetic and tensor pipes not all measured' END
     ) AS evidence,
     CASE
+        WHEN outlier_share > 0.5
+            THEN 'A first use of memory or code is the likely cost, not the kernel: prefetch the data, or warm up.'
         WHEN class IS NULL
             THEN 'Collect the throughput and tensor metrics: without them, matrix products only look idle.'
         WHEN unit = 'dram' THEN 'Move fewer bytes: fuse kernels, reuse data in cache, or use narrower types.'

@@ -10,4 +10,4 @@ SELECT
     'Use FP32 where accuracy allows, and look for double literals and functions in float code.' AS advice,
     least(fp64_pct * (1 - 1 / coalesce(fp32_advantage, 2)), 100 - coalesce(memory_pct, 0)) / 100 AS share
 FROM query_table(signals)
-WHERE fp64_pct >= 50 AND class IS DISTINCT FROM 'memory_bound';
+WHERE fp64_pct >= 50 AND coalesce(fp32_advantage, 2) >= 1.5 AND class IS DISTINCT FROM 'memory_bound';
