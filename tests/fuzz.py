@@ -55,8 +55,10 @@ def parse(content, path):
     path.write_bytes(content)
     try:
         source = formats.identify(path, named=True)
-        for part in formats.parts(source, formats.Options(partial=len(content) % 7 == 0)):
-            for shape, chunks in part().tables.items():
+        parts = formats.parts(source, formats.Options(partial=len(content) % 7 == 0)) if source else []
+        profiles = [profile for part in parts for profile in formats.profiles_of(part)]
+        for profile in (formats.combiner(source) or iter)(profiles) if source else []:
+            for shape, chunks in profile.tables.items():
                 for chunk in chunks:
                     record_batch(shape, 1, chunk)
     except BadProfile:

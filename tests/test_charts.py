@@ -44,7 +44,7 @@ def texts(samples, tmp_path, run="naive", **options):
         ),
         (
             {"model": "flop", "run": "full"},
-            ["Tensor FP16", "FP64: 33,278 GFLOP/s", "Not profiled: seed", "a sample"],
+            ["Tensor FP16", "FP64: 33.28 TFLOP/s", "Not profiled: seed", "a sample"],
         ),
         ({"run": ["naive", "tuned"]}, ["naive, tuned"]),
     ],

@@ -79,6 +79,9 @@ def test_large_integers_stay_exact_and_nan_is_null(db, tmp_path):
 def test_a_report_read_in_parts_equals_one_read_whole(db, monkeypatch):
     db.load(JOINS / "joins.ncu-rep", run="whole")
     monkeypatch.setattr(report_loader, "PART_BYTES", 100_000)
+    monkeypatch.setattr(report_loader, "STRIPE", 5)
+    monkeypatch.setattr("perfdb.ingest.parsing.cores", lambda: 3)
+    monkeypatch.setattr("perfdb.loaders.ncu.values._HELD_VALUES", 2000)
     monkeypatch.setattr("perfdb.ingest.contents._CELLS_IN_MEMORY", 3000)
     monkeypatch.setattr("perfdb.storage.insert._VALUES_PER_INSERT", 1000)
     monkeypatch.setattr("perfdb.storage.derive._SLICE", 7)

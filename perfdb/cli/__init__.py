@@ -1,6 +1,7 @@
 """The command line: it parses options, calls one function of `commands/`, and prints."""
 
 import gc
+import os
 import sys
 
 from perfdb.errors import PerfdbError, UsageError
@@ -18,10 +19,10 @@ def main() -> None:
 
 def run_command(words: list[str]) -> int | str | None:
     """Returns the exit status."""
-    from perfdb.cli.app import build
+    from perfdb.cli.app import COMMANDS, build
 
     try:
-        build(words[:1])(words, prog_name="perfdb")
+        build(COMMANDS if "_PERFDB_COMPLETE" in os.environ else words[:1])(words, prog_name="perfdb")
     except SystemExit as ended:
         return ended.code
     except PerfdbError as error:

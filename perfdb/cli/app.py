@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import re
 import typing
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -26,7 +27,7 @@ _Format = Annotated[Literal["table", "csv", "json", "markdown"], Cli("How to pri
 def build(wanted: Collection[str] = COMMANDS) -> typer.Typer:
     """The other commands are only listed, which spares importing them."""
     app = typer.Typer(
-        add_completion=False,
+        add_completion=not set(wanted) & set(COMMANDS) or len(wanted) > 1,
         no_args_is_help=True,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
@@ -71,6 +72,20 @@ def _callback(name: str) -> Callable[..., None]:
     return callback
 
 
+def _run_names(context: typer.Context, incomplete: str) -> list[str]:
+    from perfdb.storage import database
+
+    try:
+        with database.reading(context.params.get("db")) as connection:
+            found = connection.execute(
+                "SELECT run FROM _facts.runs WHERE run ^@ ? ORDER BY run", [incomplete]
+            ).fetchall()
+    except perfdb.PerfdbError:
+        return []
+    # A shell would split or expand any other name.
+    return [name for (name,) in found if re.fullmatch(r"\w[\w./~+@-]*", name)]
+
+
 def _for_typer(parameter: inspect.Parameter) -> inspect.Parameter:
     kind, cli = typing.get_args(parameter.annotation)
     if cli.kind or kind in (options.Many, options.Pairs):
@@ -79,9 +94,18 @@ def _for_typer(parameter: inspect.Parameter) -> inspect.Parameter:
         kind = Path | None
     flags = cli.flags or [f"--{parameter.name.replace('_', '-')}"]
     declared = (
-        typer.Argument(metavar=cli.metavar, help=cli.help)
+        typer.Argument(
+            metavar=cli.metavar,
+            help=cli.help,
+            autocompletion=_run_names if parameter.name in ("a", "b", "run") else None,
+        )
         if cli.flags == ()
-        else typer.Option(*flags, metavar=cli.metavar, help=cli.help)
+        else typer.Option(
+            *flags,
+            metavar=cli.metavar,
+            help=cli.help,
+            autocompletion=_run_names if cli.metavar and parameter.name == "run" else None,
+        )
     )
     default = parameter.default if cli.default is None else cli.default
     return parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=Annotated[kind, declared], default=default)

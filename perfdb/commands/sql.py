@@ -5,8 +5,10 @@ Example: perfdb sql "SELECT kernel, gips, bound_by FROM instruction_roofline"
 
 import contextlib
 import re
+import sys
 import tempfile
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -21,7 +23,7 @@ from perfdb.errors import PerfdbError, UsageError
 from perfdb.present import layouts
 from perfdb.present.csv_cells import csv_cells
 from perfdb.rows import Answer, Rows
-from perfdb.storage import database
+from perfdb.storage import database, user_objects
 from perfdb.storage.open_files import file_id, open_databases
 
 if TYPE_CHECKING:
@@ -38,10 +40,15 @@ def sql(
     file: Annotated[PathLike | None, Cli("Read the SQL from a file.", "FILE", ("--file", "-f"))] = None,
     db: Db = None,
 ) -> "pandas.DataFrame":
-    """Run SQL and return its last statement's rows. `params` fill `?` or `$name`."""
+    """Run SQL and return its last statement's rows. `params` fill `?` or `$name`.
+
+    A DataFrame of the caller's can be read by its variable's name, unless the database has that name.
+    """
     import pandas
 
-    with _executed(query, [params] if isinstance(params, str) else params, file, db) as relation:
+    caller = sys._getframe(1)
+    variables = ChainMap(caller.f_locals, caller.f_globals)
+    with _executed(query, [params] if isinstance(params, str) else params, file, db, variables) as relation:
         if relation is not None:
             frame: pandas.DataFrame = relation.df()
             return frame
@@ -79,7 +86,7 @@ def sql_text(query: str | None, file: PathLike | None, db: Db, form: str) -> Ite
 
 @contextlib.contextmanager
 def _executed(
-    query: str | None, params: Any, file: PathLike | None, db: Db
+    query: str | None, params: Any, file: PathLike | None, db: Db, variables: Mapping[str, Any] | None = None
 ) -> Iterator[duckdb.DuckDBPyRelation | None]:
     """Others can go on reading meanwhile, unless the SQL turns out to change the database."""
     if (query is None) == (file is None):
@@ -93,7 +100,7 @@ def _executed(
     with database.reading(db) as connection, _user_errors():
         if _is_safe_to_try([statement.type.name for statement in connection.extract_statements(text)]):
             try:
-                relation = _run(connection, text, params)
+                relation = _run(connection, text, params, variables or {})
             except duckdb.InvalidInputException as error:
                 if "read-only mode" not in str(error):
                     raise
@@ -101,7 +108,7 @@ def _executed(
                 yield relation
                 return
     with database.writing(db, is_ours=True) as connection, _user_errors():
-        yield _run(connection, text, params)
+        yield _run(connection, text, params, variables or {})
 
 
 def _is_safe_to_try(kinds: list[str]) -> bool:
@@ -112,8 +119,14 @@ def _is_safe_to_try(kinds: list[str]) -> bool:
     return {"COPY", "EXPORT", "ATTACH"}.isdisjoint(kinds[:last_change])
 
 
-def _run(connection: duckdb.DuckDBPyConnection, text: str, params: Any) -> duckdb.DuckDBPyRelation | None:
+def _run(
+    connection: duckdb.DuckDBPyConnection, text: str, params: Any, variables: Mapping[str, Any]
+) -> duckdb.DuckDBPyRelation | None:
     connection.execute("SET python_enable_replacements = false")  # or `FROM text` would find the variable here
+    named = {word for word in re.findall(r"\w+", text) if hasattr(type(variables.get(word)), "__arrow_c_stream__")}
+    for name in named:
+        if not user_objects.exists(connection, name.lower()):
+            connection.register(name, variables[name])
     return connection.sql(text, params=params)
 
 

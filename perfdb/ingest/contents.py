@@ -2,7 +2,7 @@
 
 import pickle
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO
 
 from perfdb.errors import PerfdbError
@@ -12,13 +12,15 @@ _CELLS_IN_MEMORY = 5_000_000
 
 
 class Contents:
-    def __init__(self) -> None:
+    def __init__(self, parts: Iterable[Profile] = ()) -> None:
         self.complete: bool | None = None
         self.metric_ids: set[int] = set()
         self.time_ns = 0.0
         self.cells = 0
         self.spools: list[IO[bytes]] = []
         self._held: list[Profile] = []
+        for part in parts:
+            self.add(part)
 
     def add(self, part: Profile) -> None:
         self.complete = self.complete if part.complete is None else part.complete

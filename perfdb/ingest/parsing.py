@@ -1,8 +1,10 @@
 """Parses the files of planned runs, and fingerprints them."""
 
 import contextlib
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import xxhash
@@ -10,7 +12,7 @@ import xxhash
 from perfdb.errors import BadProfile, EmptyProfile, PerfdbError
 from perfdb.ingest.contents import Contents
 from perfdb.ingest.grouping import Plan, about
-from perfdb.ingest.workers import Outcome, as_failure, results_of
+from perfdb.ingest.workers import Outcome, as_failure, cores, results_of
 from perfdb.loaders import formats, shapes
 from perfdb.loaders.formats import Source
 from perfdb.loaders.profile import Profile
@@ -49,15 +51,21 @@ def parsing(
     """Parsing starts at once. `advance` is told each share of the work as it is done."""
     pending = [(Parsed(plan), list[Path]()) for plan in plans]
     tasks: list[tuple[formats.Part, float]] = []
+    uncombined: dict[Path, formats.Combiner] = {}
+    sizes = {source: _size(source) for plan in plans for source in plan.sources}
+    per_core = sum(sizes.values()) / cores() or 1
     for parsed, pieces in pending:
         for source in parsed.plan.sources:
             with _blaming(source.path, parsed):
                 parsed.stamps[source.path] = stamp(source)
                 if source.format is formats.EMPTY:
                     continue
-                parts = formats.parts(source, options)
-                size = sum(path.stat().st_size for path in source.files)
-                tasks += [(part, size / len(parts)) for part in parts]
+                parts = formats.parts(source, replace(options, cores=math.ceil(sizes[source] / per_core)))
+                if (combine := formats.combiner(source)) and len(parts) == 1:
+                    parts = [partial(_combined, combine, parts[0])]
+                elif combine:
+                    uncombined[source.path] = combine
+                tasks += [(part, sizes[source] / len(parts)) for part in parts]
                 pieces += [source.path] * len(parts)
     total = sum(size for _, size in tasks) or 1
 
@@ -76,6 +84,9 @@ def parsing(
                     parsed.error = parsed.error or about(path, result)
                 else:
                     parsed.contents.setdefault(path, Contents()).extend(result)
+            for path in uncombined.keys() & parsed.contents.keys() if not parsed.error else ():
+                with _blaming(path, parsed):
+                    parsed.contents[path] = Contents(uncombined[path](parsed.contents[path]))
             _mark_empty(parsed, empty)
             for path, contents in parsed.contents.items():
                 _name_metric_list(contents, sources[path], options)
@@ -86,6 +97,20 @@ def parsing(
 
     with results_of([(part, size / total) for part, size in tasks], advance) as results:
         yield gather(results)
+
+
+def _size(source: Source) -> int:
+    with contextlib.suppress(OSError):  # its stamp will fail too, and say so
+        return sum(path.stat().st_size for path in source.files)
+    return 0
+
+
+def _combined(combine: formats.Combiner, part: formats.Part) -> Iterator[Profile]:
+    drafts = Contents()
+    for draft in formats.profiles_of(part):
+        drafts.add(draft)
+        yield Profile(progress=draft.progress)
+    yield from combine(drafts)
 
 
 def _mark_empty(parsed: Parsed, paths: set[Path]) -> None:

@@ -25,6 +25,10 @@ Outcome = Contents | PerfdbError | OSError
 _MOST_WORKERS = 8
 
 
+def cores() -> int:
+    return min(len(os.sched_getaffinity(0)), _MOST_WORKERS) if sys.platform == "linux" else 1
+
+
 @contextlib.contextmanager
 def results_of(tasks: Sequence[tuple[Part, float]], advance: Advance) -> Iterator[Iterator[Outcome]]:
     """Start the tasks, each given with its share of the work, and give their results in order."""
@@ -32,7 +36,7 @@ def results_of(tasks: Sequence[tuple[Part, float]], advance: Advance) -> Iterato
         yield (_attempt(*task, advance) for task in tasks)
         return
     workers: list[_Worker] = []
-    workers += (_Worker(workers) for _ in range(min(len(os.sched_getaffinity(0)), _MOST_WORKERS, len(tasks))))
+    workers += (_Worker(workers) for _ in range(min(cores(), len(tasks))))
     owners = []
     for task, size in tasks:
         owners.append(min(workers, key=lambda worker: worker.load))

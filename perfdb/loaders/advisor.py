@@ -44,7 +44,7 @@ def read(path: Path, options: Options) -> Profile:
 
 def _table(content: str, column: str) -> list[tuple[int, dict[str, str]]]:
     lines = text.lines(content)
-    start, delimiter = tables.find_header(lines, column)
+    start, _, delimiter = tables.find_header(lines, column)
     (_, header), *rows = tables.rows([line.strip(" ") for line in lines[start:]], delimiter, start)
     while not header[-1].strip():
         header.pop()

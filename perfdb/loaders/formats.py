@@ -2,11 +2,12 @@
 
 import importlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 from perfdb.errors import BadProfile, EmptyProfile
@@ -15,6 +16,7 @@ from perfdb.loaders.profile import DURATION, Profile
 from perfdb.loaders.rocm import layout
 
 Part = Callable[[], Profile | Iterator[Profile]]
+Combiner = Callable[[Iterable[Profile]], Iterator[Profile]]
 
 
 class Format(NamedTuple):
@@ -32,7 +34,7 @@ CALI = Format("cali", "tree", "caliper.cali", ("tree_records",))
 CALIPER_JSON = Format("caliper-json", "tree", "caliper.json_forms", ("tree_records",))
 NSYS_SQLITE = Format("nsys-sqlite", "tree", "nsys", ("timeline",))
 NSYS_REPORT = Format("nsys-rep", "tree", "nsys_export", ("timeline",))
-TORCH = Format("torch", "tree", "torch", ("timeline",))
+TORCH = Format("torch", "tree", "torch.trace", ("timeline",))
 # `unmarked` launches have no path unless the user traced markers too. `serialised` kernels were made to wait.
 ROCPROF_WORKLOAD = Format("rocprof-compute", "report", "rocm.counters", ("counters", "amd", "unmarked"))
 ROCPROF_COUNTERS = ROCPROF_WORKLOAD._replace(name="rocprof-counters")
@@ -78,6 +80,11 @@ _RANK_IN_TRACE = re.compile(r'"distributedInfo"\s*:\s*\{[^{}]*?"rank"\s*:\s*(\d{
 class Options:
     metrics: tuple[str, ...] = ()
     partial: bool = False
+    cores: int = 1  # that this file may keep busy
+
+    def shares(self, size: int, least: int) -> int:
+        """Into how many parts to divide work of that size, so that none is smaller than `least`."""
+        return max(1, min(self.cores, size // least))
 
     def keeps(self, metric: str) -> bool:
         globs = (*self.metrics, DURATION)
@@ -153,11 +160,20 @@ def _bundled(path: Path, found: Format) -> Source | None:
 
 def parts(source: Source, options: Options) -> list[Part]:
     """The work of reading a file, in pieces that can run side by side."""
-    loader = importlib.import_module(f"perfdb.loaders.{source.format.module}")
-    if hasattr(loader, "parts"):
-        pieces: list[Part] = loader.parts(source.path, options)
-        return pieces
-    return [partial(loader.read, source.path, options)]
+    loader = _loader(source)
+    if not hasattr(loader, "parts"):
+        return [partial(loader.read, source.path, options)]
+    pieces: list[Part] = loader.parts(source.path, options)
+    return pieces
+
+
+def combiner(source: Source) -> Combiner | None:
+    """For a format whose parts give only drafts, what makes its rows from all of them."""
+    return getattr(_loader(source), "combine", None)
+
+
+def _loader(source: Source) -> ModuleType:
+    return importlib.import_module(f"perfdb.loaders.{source.format.module}")
 
 
 def profiles_of(part: Part) -> Iterator[Profile]:

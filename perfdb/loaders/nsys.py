@@ -162,7 +162,7 @@ class Export:
             if not count:
                 return
             total += count
-            limits.check(total, 25 * limits.LAUNCHES, "events")
+            limits.check(total, limits.EVENTS, "events")
             columns = {field: msgspec.json.decode(f"[{text}]") for field, text in zip(fields, texts, strict=True)}
             if any(len(values) != count for values in columns.values()):
                 raise ValueError(f"{table} has text in place of a number")

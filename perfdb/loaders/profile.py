@@ -56,13 +56,15 @@ class Profile:
     series: list[Series] = field(default_factory=list)
     # True if the profiler measured every launch, False if only a sample, None if that is not known.
     complete: bool | None = None
+    draft: Any = None  # what only its loader's `combine` can read, and roughly how many values that holds
+    draft_cells: int = 0
     progress: float = 0  # of a task that gives several, the share that is done
 
     @property
     def cells(self) -> int:
         """Roughly how many values it holds."""
         cells = sum(len(column) for chunks in self.tables.values() for chunk in chunks for column in chunk.values())
-        return cells + sum(len(series.values) for series in self.series)
+        return cells + self.draft_cells + sum(len(series.values) for series in self.series)
 
 
 class Builder:
@@ -72,7 +74,7 @@ class Builder:
         self.profile = Profile()
         self._rows: dict[type, list[tuple[Any, ...]]] = defaultdict(list)
         self._seen: set[tuple[type, int]] = set()
-        self._once(shapes.Paths(NO_PATH, (), ()))
+        self.once(shapes.Paths(NO_PATH, (), ()))
 
     def add(self, row: tuple[Any, ...]) -> None:
         self._rows[type(row)].append(row)
@@ -94,20 +96,20 @@ class Builder:
         self.add(shapes.Issues(issue, message))
 
     def text(self, text: str) -> int:
-        return self._once(shapes.Texts(text_id(text), text))
+        return self.once(shapes.Texts(text_id(text), text))
 
     def metric(self, name: str, printed_unit: str | None = None, vendor: str = "nvidia") -> int:
-        return self._once(shapes.Metrics(text_id(name), name, printed_unit, vendor))
+        return self.once(shapes.Metrics(text_id(name), name, printed_unit, vendor))
 
     def kernel(self, signature: str) -> int:
-        return self._once(kernel_name(signature))
+        return self.once(kernel_name(signature))
 
     def path(self, path: Names, apis: Names = (), tell_apart: str = "") -> int:
         """`tell_apart` gives one path several ids, where more than its names hangs on the id."""
         limits.check_nesting(len(path) + len(apis))
         if not (path or apis or tell_apart):
             return NO_PATH
-        return self._once(shapes.Paths(text_id(repr((path, apis, tell_apart))), path, apis))
+        return self.once(shapes.Paths(text_id(repr((path, apis, tell_apart))), path, apis))
 
     def device(self, attributes: Mapping[str, Scalar]) -> int | None:
         """Store Nsight Compute's `device__attribute_*` values, or what another tool has of them."""
@@ -129,7 +131,7 @@ class Builder:
         self._seen.add((shape, key))
         return len(self._seen) > known
 
-    def _once(self, row: tuple[Any, ...]) -> int:
+    def once(self, row: tuple[Any, ...]) -> int:
         key: int = row[0]
         if self._is_new(type(row), key):
             self.add(row)
@@ -145,7 +147,7 @@ def number_and_text(value: Scalar) -> tuple[float | None, str | None]:
 
 def _packed(annotation: object, values: Sequence[Any]) -> Sequence[Any]:
     if annotation is int:
-        return array("q", values)
+        return values if isinstance(values, array) else array("q", values)
     if annotation == int | None:
         array("q", filter(None, values))  # raises here, where the loader can name the file
     if annotation == Names:

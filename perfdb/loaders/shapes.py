@@ -201,6 +201,10 @@ class GpuActivities(NamedTuple):
     target_memory: str | None = None
 
 
+class Clocks(NamedTuple):
+    origin_ns: int
+
+
 class Threads(NamedTuple):
     process_id: int
     thread_id: int

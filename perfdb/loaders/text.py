@@ -1,50 +1,78 @@
 """Reading a text file, whether or not it is gzipped."""
 
 import contextlib
-import gzip
 import io
 import json
-import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from perfdb.errors import BadProfile
 from perfdb.loaders import limits
 
-GZIP_MAGIC = b"\x1f\x8b"
+
+def is_packed(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == b"\x1f\x8b"
 
 
 def read_bytes(path: Path, most: int | None = None) -> bytes:
     """The file's content, or only its first `most` bytes."""
-    size = path.stat().st_size
-    with unpacked(path) as file:
-        if not isinstance(file, gzip.GzipFile):
-            if most is None:
-                limits.check(size, limits.TEXT_BYTES, "bytes of text")
-            return file.read(most)
-        limit = min(limits.TEXT_BYTES, limits.expansion(size, limits.GZIP_RATIO))
-        content = file.read(most or limit + 1)
-    limits.check(len(content), limit, "bytes once unpacked", "unpack it yourself if it is a real profile")
+    if most is None and not is_packed(path):
+        limits.check(path.stat().st_size, limits.TEXT_BYTES, "bytes of text")
+    with unpacked(path) as (file, _):
+        content = file.read(most or (min(limits.TEXT_BYTES, _most_unpacked(path)) + 1 if is_packed(path) else -1))
+    limits.check(len(content), limits.TEXT_BYTES, "bytes of text")
+    _check_unpacked(len(content), path)
     return content
 
 
 @contextlib.contextmanager
-def unpacked(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
-    """The file's content as a stream."""
+def unpacked(path: Path) -> Iterator[tuple[io.BufferedReader, Callable[[], float]]]:
+    """The file's content as a stream, and a function that checks how much that has been, and gives its share."""
+    size = path.stat().st_size or 1
+
+    def progress() -> float:
+        _check_unpacked(stream.tell(), path)
+        return file.tell() / size
+
     with path.open("rb") as file:
+        stream = file
+        if not is_packed(path):
+            yield stream, progress
+            return
+        from isal import igzip, isal_zlib  # three times as fast as zlib
+
         try:
-            yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == GZIP_MAGIC else file
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            stream = cast(io.BufferedReader, igzip.GzipFile(fileobj=file))  # type: ignore[no-untyped-call]
+            yield stream, progress
+        except (EOFError, igzip.BadGzipFile, isal_zlib.IsalError) as error:  # type: ignore[misc]
             raise BadProfile(f"is a damaged gzip file ({error}); copy or collect it again") from error
 
 
 @contextlib.contextmanager
-def streamed(path: Path) -> Iterator[Iterator[str]]:
-    """Its lines, with their endings."""
-    with unpacked(path) as file:
-        lines = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), errors="replace", newline="")
-        yield iter(partial(lines.readline, limits.ENTRY_BYTES), "")
+def streamed(path: Path) -> Iterator[tuple[Iterator[str], Callable[[], float]]]:
+    """As `unpacked`, in lines. Any ending becomes a line feed."""
+
+    def lines() -> Iterator[str]:
+        for block in iter(partial(reader.read, 1 << 20), ""):
+            rest = reader.readline(limits.ENTRY_BYTES)
+            limits.check(len(rest) + 1, limits.ENTRY_BYTES, "characters in a line", "the file is damaged")
+            progress()
+            yield from io.StringIO(block + rest, newline="\n")
+
+    with unpacked(path) as (file, progress):
+        reader = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), errors="replace")
+        yield lines(), progress
+
+
+def _most_unpacked(path: Path) -> int:
+    return limits.expansion(path.stat().st_size, limits.GZIP_RATIO)
+
+
+def _check_unpacked(size: int, path: Path) -> None:
+    limits.check(size, _most_unpacked(path), "bytes once unpacked", "unpack it yourself if it is a real profile")
 
 
 def decoded(content: bytes) -> str:

@@ -184,6 +184,8 @@ CREATE TABLE _facts.gpu_activities (
     target_memory VARCHAR
 );
 
+CREATE TABLE _facts.clocks (file_id BIGINT, origin_ns BIGINT);  -- a timeline's time 0, by its host's clock
+
 CREATE TABLE _facts.threads (file_id BIGINT, process_id BIGINT, thread_id BIGINT, name VARCHAR);
 
 CREATE TABLE _facts.host_operators (  -- PyTorch's outermost ones

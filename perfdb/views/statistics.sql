@@ -1,6 +1,6 @@
 -- Any metric by name, and its statistics over runs.
 -- Needs: derive/counts/kernels, derive/counts/tables, derive/helpers, derive/paths, derive/tree/nodes
--- Needs: derive/tree/recorded_values, views/runs
+-- Needs: derive/tree/recorded_values, views/identity, views/runs
 
 -- One row per region and metric that Caliper recorded for the region itself: its mean over ranks, or the extreme.
 CREATE VIEW _derived.recorded_metrics AS
@@ -118,11 +118,16 @@ SELECT run, path, region, kernel, signature, sampled, value FROM _derived.kernel
 
 -- Statistics over the runs that `selection` picks, of the `value`s in `source`, by metadata `keys`.
 CREATE MACRO _derived.statistics(source, keys, selection) AS TABLE
+WITH chosen_cells AS MATERIALIZED (
+    SELECT * FROM query_table(source)
+    WHERE _derived.may_be_selected(run, selection) AND run IN (FROM selected_runs(selection))
+)
+
 SELECT
     cells.path,
     cells.region,
     min(cells.kernel) AS kernel,
-    cells.signature,
+    arg_max(cells.signature, (length(cells.signature), cells.signature)) AS signature,
     map(keys::VARCHAR[], list_transform(keys::VARCHAR[], lambda key: coalesce(
         metadata_maps.entries[key], CASE WHEN key = 'loaded_at' THEN stored.loaded_at::VARCHAR END
     ))) AS metadata,
@@ -133,11 +138,10 @@ SELECT
     median(cells.value) AS median,
     max(cells.value) AS max,
     bool_or(cells.sampled) AS sampled
-FROM query_table(source) AS cells
+FROM _derived.identified_by_signature('chosen_cells') AS cells
 INNER JOIN _derived.metadata_maps USING (run)
 INNER JOIN _facts.runs AS stored USING (run)
-WHERE _derived.may_be_selected(run, selection) AND run IN (FROM selected_runs(selection))
-GROUP BY cells.path, cells.region, cells.signature, metadata
+GROUP BY cells.path, cells.region, cells.kernel_id, metadata
 HAVING count(cells.value) > 0;
 
 -- One row per region and value of the metadata `keys`: statistics of `metric` over the selected runs.

@@ -34,8 +34,9 @@ def is_compressed_report(path: Path) -> bool:
 
 
 class Container:
-    def __init__(self, file: IO[bytes], size: int, *, compressed: bool) -> None:
-        self._file = file
+    def __init__(self, file: IO[bytes], stored: IO[bytes], size: int) -> None:
+        self._file, self._stored, self._size = file, stored, size
+        compressed = file is not stored
         self.compressed = compressed
         self._limit = limits.expansion(size, limits.ZSTD_RATIO) if compressed else size
         self.offset = 0
@@ -51,11 +52,11 @@ class Container:
                 "load the output of `ncu --import FILE --csv --page raw --print-units base` instead"
             )
 
-    def blocks(self, stop: int | None = None) -> Iterator[tuple[int, Any]]:
+    def blocks(self) -> Iterator[tuple[int, Any]]:
         """Each block's offset and header. The caller may read the block's entries before the next."""
         from perfdb.loaders.ncu.messages import MESSAGES
 
-        while self.offset != stop and self._has_more():
+        while self._has_more():
             start = self.offset
             encoded = self.entry()
             if not encoded:
@@ -66,6 +67,9 @@ class Container:
             if self.offset > end:
                 raise BadProfile(f"is damaged: the block at byte {start} overruns its size; collect it again")
             self.skip_to(end)
+
+    def progress(self) -> float:
+        return self._stored.tell() / self._size
 
     def entry(self) -> bytes:
         size = int.from_bytes(self._read(4), "little")
@@ -110,7 +114,7 @@ def open_report(path: Path) -> Iterator[Container]:
         file.seek(0)
         stream = cast(IO[bytes], zstd.ZstdFile(file)) if compressed else file
         try:
-            container = Container(stream, path.stat().st_size, compressed=compressed)
+            container = Container(stream, file, path.stat().st_size)
             container.check_version()
             yield container
         except EOFError as error:

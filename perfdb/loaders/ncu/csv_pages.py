@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, repeat
 from pathlib import Path
 
 from perfdb.errors import BadProfile
 from perfdb.loaders import tables, text
 from perfdb.loaders.formats import Options
-from perfdb.loaders.ncu.printed import PrintedLaunch, to_profile, whole_number
+from perfdb.loaders.ncu.printed import PrintedLaunch, metric_name, to_profiles, whole_number
 from perfdb.loaders.profile import Profile
 from perfdb.loaders.shapes import StackRanges
 
@@ -29,20 +30,38 @@ _ENTRY = re.compile(
 )
 
 
-def read(path: Path, options: Options) -> Profile:
-    lines = text.lines(text.read_text(path))
-    if turned := re.match(r'\s*"?ID"?([,;\t])"?\d', next((line for line in lines if line.strip()), "")):
-        return to_profile(_turned_launches(list(tables.rows(lines, turned[1], 0))), options, was_cut=False)
-    start, delimiter = tables.find_header(lines, "Kernel Name")
-    quoted = lines[start].lstrip().startswith('"')
-    body = [_data_line(line, quoted) for line in lines[start:]]
-    # ncu ends each line. An editor may drop the last ending, but leaves no row shorter than all the others.
-    *earlier, last = body
-    fewest = min((line.count(f'"{delimiter}"') for line in earlier if line), default=0)
-    was_cut = quoted and bool(last) and (last.count(f'"{delimiter}"') < fewest or last[-1] not in ('"', delimiter))
-    return to_profile(
-        list(_launches(tables.rows(body[: len(body) - was_cut], delimiter, start))), options, was_cut=was_cut
-    )
+def read(path: Path, options: Options) -> Iterator[Profile]:
+    with text.streamed(path) as (ended, progress):
+        lines = (line.removesuffix("\n") for line in ended)
+        blank, first = next(((number, line) for number, line in enumerate(lines) if line.strip()), (0, ""))
+        lines = chain([first], lines)  # type: ignore[assignment]
+        if turned := re.match(r'\s*"?ID"?([,;\t])"?\d', first):
+            launches = _turned_launches(list(tables.rows(lines, turned[1], blank)))
+            yield from to_profiles(launches, options, progress, lambda: False)
+            return
+        start, header, delimiter = tables.find_header(lines, "Kernel Name")
+        body = _Body(header, delimiter)
+        rows = tables.rows(body.lines(ended), delimiter, blank + start)
+        yield from to_profiles(_launches(rows), options, progress, lambda: body.was_cut)
+
+
+class _Body:
+    def __init__(self, header: str, delimiter: str) -> None:
+        self._header, self._delimiter, self.was_cut = header, delimiter, False
+
+    def lines(self, ended: Iterator[str]) -> Iterator[str]:
+        """ncu ends each line. An editor may drop the last ending, but leaves no row shorter than all the others."""
+        quoted, between = self._header.lstrip().startswith('"'), f'"{self._delimiter}"'
+        fewest = self._header.count(between)
+        yield _data_line(self._header, quoted)
+        for raw in ended:
+            line = _data_line(raw.removesuffix("\n"), quoted)
+            if line and quoted:
+                cells = line.count(between)
+                self.was_cut = raw[-1] != "\n" and (cells < fewest or line[-1] not in ('"', self._delimiter))
+                fewest = min(fewest, cells)
+            if not self.was_cut:
+                yield line
 
 
 def _turned_launches(rows: list[tuple[int, list[str]]]) -> list[PrintedLaunch]:
@@ -86,8 +105,12 @@ def _launches(rows: Iterator[tuple[int, list[str]]]) -> Iterator[PrintedLaunch]:
     launches: dict[tuple[object, ...], PrintedLaunch] = {}
     units: dict[str, str] | None = None
     pages, foreign_width = 0, None
+    current: PrintedLaunch | None = None
+    raw_columns = [name for name in dict.fromkeys(header) if "_" in name and ":" not in name]
+    raw_names: list[str] = []
+    raw_units: list[str] = []
     for line, row in rows:
-        if [_title(title) for title in row[:3]] == header[:3]:
+        if not row[0].isdigit() and [_title(title) for title in row[:3]] == header[:3]:
             if row != titles:
                 raise BadProfile(f"has a second table, with other columns, at line {line}; split the file")
             pages, units = pages + 1, None  # another ncu wrote to the same log, and numbers its launches anew
@@ -101,12 +124,14 @@ def _launches(rows: Iterator[tuple[int, list[str]]]) -> Iterator[PrintedLaunch]:
             foreign_width = len(row)
             continue
         foreign_width = None
-        cells = dict(zip(header, (cell.strip() for cell in row), strict=False))
+        cells = dict(zip(header, map(str.strip, row), strict=False))
         is_launch = whole_number(cells.get("ID", cells.get("Invocations", ""))) is not None
         if not is_launch and not value_column and not cells.get("Kernel Name"):
             if units is not None and not launches:
                 raise BadProfile(f"has a second row of units at line {line}; export it again")
             units = units or cells
+            raw_units = [units.get(column, "") for column in raw_columns]
+            raw_names = list(map(metric_name, repeat(""), raw_columns, raw_units))
         if not is_launch:
             continue
         is_rule = value_column and cells.get("Rule Name") and not cells.get("Metric Name")
@@ -114,17 +139,22 @@ def _launches(rows: Iterator[tuple[int, list[str]]]) -> Iterator[PrintedLaunch]:
             raise BadProfile(f"is cut short or damaged: line {line} has too few columns; export it again")
         if any(row[len(header) :]):
             raise BadProfile(f"has more cells than columns at line {line}; export it again")
-        key = (pages, *(cells.get(column) for column in _IDENTITY))
+        key = (pages, *map(cells.get, _IDENTITY))
         if key not in launches:
             launches[key] = _launch(line, cells)
+        if current and current is not launches[key]:
+            yield current
+        current = launches[key]
         if value_column:
-            _add_long_row(launches[key], cells, value_column)
+            _add_long_row(current, cells, value_column)
         elif units is None:
             raise BadProfile("lacks the row of units below its header; export it again")
-        else:
-            for column in (name for name in header if "_" in name and ":" not in name):
-                launches[key].add_value("", column, units.get(column, ""), cells[column])
-    yield from launches.values()
+        elif not current.values:
+            current.values = dict(
+                zip(raw_names, zip(raw_units, map(cells.__getitem__, raw_columns), strict=True), strict=True)
+            )
+    if current:
+        yield current
 
 
 def _title(title: str) -> str:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from perfdb.errors import BadProfile, EmptyProfile
 from perfdb.loaders import limits, shapes, spelling
 from perfdb.loaders.formats import Options, Part
-from perfdb.loaders.ncu.container import Container, CutShort, open_report
+from perfdb.loaders.ncu.container import Container, CutShort, is_compressed_report, open_report
 from perfdb.loaders.ncu.instructions import Instructions
 from perfdb.loaders.ncu.messages import MESSAGES, string
 from perfdb.loaders.ncu.nvtx import Stacks
@@ -17,70 +17,44 @@ from perfdb.loaders.ncu.session import describe_session
 from perfdb.loaders.ncu.values import MetricValues
 from perfdb.loaders.profile import Builder, Profile
 
-PART_BYTES = 100 << 20
+PART_BYTES = 20 << 20
+STRIPE = 128  # launches in a row that go to one part
 _MOST_EMPTY_BLOCKS = 200_000
 _SEVERITIES = {1: "info", 2: "warning", 3: "error", 4: "optimization"}
 _SPEEDUP_SCOPES = {1: "local", 2: "global"}
 _LINK = re.compile(r"@(?:section|metric):[^:@]+:([^@]*)@|@url:([^:@]*):[^@]*@")
 
 
-class _Span(NamedTuple):
-    """Consecutive blocks, with what a reader needs from the others."""
-
-    start: int
-    stop: int | None
-    first_ordinal: int
-    names: list[str]
-
-
 def parts(path: Path, options: Options) -> list[Part]:
-    """A large report is cut between blocks. A compressed one can only be read from its start."""
-    size = path.stat().st_size
-    whole: list[Part] = [partial(_read, path, options, None)]
-    if size <= PART_BYTES or options.partial:
-        return whole
-    share = size / -(-size // PART_BYTES)
-    starts: list[tuple[int, int]] = []
-    names: list[str] = []
-    launches = 0
-    with open_report(path) as container:
-        if container.compressed:
-            return whole
-        for offset, header in container.blocks():
-            if offset >= share * len(starts):
-                starts.append((offset, launches))
-            names += map(string, header.strings.strings)
-            launches += header.kernels + header.ranges + header.cmdlists + header.graphs
-    limits.check(launches, limits.LAUNCHES, "launches")
-    stops = [*(offset for offset, _ in starts[1:]), None]
-    spans = [_Span(start, stop, first, names) for (start, first), stop in zip(starts, stops, strict=True)]
-    return [partial(_read, path, options, span) for span in spans]
+    """Each part goes through all the blocks, since a compressed report can only be read from its start."""
+    size = path.stat().st_size * (100 if is_compressed_report(path) else 1)
+    shares = 1 if options.partial else options.shares(size, PART_BYTES)
+    return [partial(_read, path, options, share, shares) for share in range(shares)]
 
 
-def _read(path: Path, options: Options, span: _Span | None) -> Profile:
-    reader = _Reader(options, span)
+def _read(path: Path, options: Options, share: int, shares: int) -> Iterator[Profile]:
+    reader = _Reader(options, share, shares)
     try:
         with open_report(path) as container:
-            if span:
-                container.skip_to(span.start)
             try:
-                reader.read_blocks(container)
+                yield from reader.read_blocks(container)
             except (CutShort, EOFError):
                 if not options.partial:
                     raise
                 reader.cut_short = True
             reader.instructions.finish(path)
-            return reader.finish()
+            yield reader.finish()
     except OverflowError as error:
         raise BadProfile("is damaged: a number is out of range; copy or collect it again") from error
 
 
 class _Reader:
-    def __init__(self, options: Options, span: _Span | None) -> None:
-        self._span = span
+    def __init__(self, options: Options, share: int, shares: int) -> None:
+        self._share, self._shares = share, shares
+        self._results = 0
         self._is_partial = options.partial
         self._builder = Builder()
-        self._names = span.names if span else []
+        self._names: list[str] = []
         self._values = MetricValues(self._builder, self._names, options.keeps)
         self.instructions = Instructions(self._builder, self._names)
         self._stacks = Stacks(self._builder)
@@ -92,21 +66,26 @@ class _Reader:
         self._clocks_locked: set[bool] = set()
         self.cut_short = False
 
-    def read_blocks(self, container: Container) -> None:
-        for count, (_, header) in enumerate(container.blocks(self._span.stop if self._span else None)):
-            limits.check(count - 4 * len(self._launches), _MOST_EMPTY_BLOCKS, "blocks without results")
+    def read_blocks(self, container: Container) -> Iterator[Profile]:
+        """Hands on what has grown large."""
+        for count, (_, header) in enumerate(container.blocks()):
+            limits.check(count - 4 * self._results, _MOST_EMPTY_BLOCKS, "blocks without results")
             if header.HasField("session"):
                 self._session.MergeFrom(header.session)
-            if not self._span:
-                self._names += map(string, header.strings.strings)
+            self._names += map(string, header.strings.strings)
             limits.check(header.sources, _MOST_EMPTY_BLOCKS, "sources in a block", "the file is damaged")
             for _ in range(header.sources):
                 container.skip_entry()
             for kind in _kinds(header):
-                self._add(kind, container.entry(), header.process)
+                if self._results // STRIPE % self._shares == self._share:
+                    self._add(self._results, kind, container.entry(), header.process)
+                else:
+                    container.skip_entry()
+                self._results += 1
+            if series := self._values.take():
+                yield Profile(series=series, progress=container.progress())
 
-    def _add(self, kind: str, encoded: bytes, process: Any) -> None:
-        ordinal = len(self._launches) + (self._span.first_ordinal if self._span else 0)
+    def _add(self, ordinal: int, kind: str, encoded: bytes, process: Any) -> None:
         limits.check(ordinal, limits.LAUNCHES, "launches")
         result = MESSAGES[kind].FromString(encoded)
         if not result.HasField("thread"):
@@ -144,7 +123,7 @@ class _Reader:
             raise BadProfile("is cut short or damaged: it lacks the names of its metrics; collect it again")
         devices = self._values.device_keys
         launches = [(*r[:4], devices.get(r.ordinal), *r[5:]) for r in self._launches if r[0] not in unnamed]
-        if not launches and not self._span:
+        if not launches and not self._share:
             raise EmptyProfile("holds no whole launch; check that the program launches kernels under ncu")
         builder.add_rows(shapes.Launches, launches)
         builder.add_rows(shapes.RuleMessages, self._rule_messages)

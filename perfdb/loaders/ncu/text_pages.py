@@ -1,13 +1,13 @@
 """What ncu prints on the console: the details page, the raw page and summaries."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from perfdb.errors import BadProfile
 from perfdb.loaders import limits, text
 from perfdb.loaders.formats import Options
-from perfdb.loaders.ncu.printed import PrintedLaunch, to_profile, whole_number
+from perfdb.loaders.ncu.printed import PrintedLaunch, to_profiles, whole_number
 from perfdb.loaders.profile import Profile
 from perfdb.loaders.shapes import StackRanges
 
@@ -22,17 +22,10 @@ _RULE = re.compile(r"(INF|OPT|WRN|ERR) {2,}(?:Est\. (Local )?Speedup: ([\d.,]+)%
 _RULER = re.compile(r" *-+( -+){2,}")
 
 
-def read(path: Path, options: Options) -> Profile:
+def read(path: Path, options: Options) -> Iterator[Profile]:
     page = _Page()
-    *lines, unended = text.lines(text.read_text(path))
-    for number, line in enumerate(lines, 1):
-        page.feed(number, line.rstrip())
-    was_cut = page.is_cut_in(unended)
-    if not was_cut:
-        page.feed(len(lines) + 1, unended.rstrip())
-    was_cut |= page.in_table
-    page.end_table()
-    return to_profile(page.launches, options, was_cut=was_cut)
+    with text.streamed(path) as (lines, progress):
+        yield from to_profiles(page.read(lines), options, progress, lambda: page.was_cut)
 
 
 class _Page:
@@ -40,7 +33,7 @@ class _Page:
 
     def __init__(self) -> None:
         self.launches: list[PrintedLaunch] = []
-        self.in_table = False
+        self.in_table = self.was_cut = False
         self._ends_with_ruler = True
         self._continue: Callable[[str], bool] | None = None
         self._process: tuple[int | None, str] = (None, "")
@@ -51,6 +44,17 @@ class _Page:
         self._shared_ranges: list[StackRanges] = []  # a per-NVTX summary prints them before its kernels
         self._ranges: list[StackRanges] = []
         self._next_range = StackRanges(0, "", "", None, "")
+
+    def read(self, lines: Iterator[str]) -> Iterator[PrintedLaunch]:
+        for number, line in enumerate(lines, 1):
+            self.was_cut = line[-1] != "\n" and self.is_cut_in(line)
+            if not self.was_cut:
+                self.feed(number, line.rstrip())
+            if len(self.launches) > 1:
+                yield self.launches.pop(0)
+        self.was_cut |= self.in_table
+        self.end_table()
+        yield from self.launches
 
     def feed(self, number: int, line: str) -> None:
         content = line.lstrip()

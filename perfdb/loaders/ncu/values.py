@@ -15,6 +15,7 @@ from perfdb.loaders.ncu.messages import MESSAGES, string
 from perfdb.loaders.profile import DEVICE_PREFIX, Builder, Scalar, Series
 
 _BATCH_VALUES = 100_000  # stays in the processor's cache
+_HELD_VALUES = 2_000_000
 _EXACT_INTEGERS = 1 << 53
 
 
@@ -39,7 +40,7 @@ class MetricValues:
         self._keeps = keeps
         self._layouts: dict[bytes, _Layout] = {}
         self._devices: dict[tuple[int, object], int | None] = {}
-        self._count = 0
+        self._count = self._handed_on = 0
         self.device_keys: dict[int, int | None] = {}
 
     def add(self, ordinal: int, kind: str, merged: Any, encoded_result: bytes) -> Sequence[int]:
@@ -61,6 +62,19 @@ class MetricValues:
             limits.check(self._count, limits.VALUES, "metric values")
             self._decode(layout)
         return layout.name_ids
+
+    def take(self) -> list[Series]:
+        """The values so far, once they are many."""
+        taken: list[Series] = []
+        if self._count - self._handed_on > _HELD_VALUES:
+            self._handed_on = self._count
+            for layout in self._layouts.values():
+                self._decode(layout)
+                if layout.series is not None:
+                    taken += layout.series
+                    layout.ordinals = array("i")
+                    layout.series = [Series(series.metric_id, layout.ordinals) for series in layout.series]
+        return taken
 
     def finish(self) -> set[int]:
         """Returns the ordinals of the launches whose metric names the report lacks."""

@@ -46,9 +46,10 @@ def read(path: Path, options: Options) -> Iterator[Profile]:
     about = [file for file in files if file.name.startswith(("sysinfo.", "roofline."))]
     passes = [file for file in files if file not in about]
     reader = _Reader(options, by_gpu=not is_v3)
-    for file in passes:
+    for number, file in enumerate(passes):
         with sheets.opened(file) as sheet:
-            yield from reader.read(sheet)
+            for series in reader.read(sheet):
+                yield Profile(series=series, progress=(number + sheet.progress()) / len(passes))
     if not reader.dispatches:
         raise EmptyProfile("has no dispatches; check that the program ran kernels, and the profiler's filters")
     builder = reader.builder
@@ -85,13 +86,13 @@ class _Reader:
         self._signature = cache(sheets.signature)
         self._values = 0
 
-    def read(self, sheet: sheets.Sheet) -> Iterator[Profile]:
+    def read(self, sheet: sheets.Sheet) -> Iterator[list[Series]]:
         sheet.at("Dispatch_ID", "Kernel_Name", "Grid_Size", "Workgroup_Size")
         is_long = "Counter_Name" in sheet.columns
         for series in self._long(sheet) if is_long else self._wide(sheet):
             self._values += sum(len(one.values) for one in series)
             limits.check(self._values, limits.VALUES, "values", "load fewer of them with --metrics")
-            yield Profile(series=series)
+            yield series
         if not sheet.ends_whole and not _NO_COUNTER.fullmatch(sheet.columns[-1]):
             raise BadProfile(
                 f"may be cut short: {sheet.name} ends in a counter without a line break; "
@@ -135,13 +136,13 @@ class _Reader:
 
     def _dispatch(self, cells: Mapping[str, str], occurrence: int, file: str) -> _Dispatch:
         """Notes one pass of it."""
-        key = (str(int(cells["Dispatch_ID"])), cells.get("GPU_ID", "") * self._by_gpu, occurrence)
-        kernel, threads = self._signature(cells["Kernel_Name"]), int(cells["Grid_Size"])
+        key = (str(sheets.whole(cells["Dispatch_ID"])), cells.get("GPU_ID", "") * self._by_gpu, occurrence)
+        kernel, threads = self._signature(cells["Kernel_Name"]), sheets.whole(cells["Grid_Size"])
         if (one := self.dispatches.get(key)) is None:
             limits.check(len(self.dispatches) + 1, limits.LAUNCHES, "launches")
             ids = {name: sheets.agent(cells[name]) for name in _IDS if cells.get(name)}
             one = self.dispatches[key] = _Dispatch(
-                len(self.dispatches), kernel, threads, int(cells["Workgroup_Size"]), ids
+                len(self.dispatches), kernel, threads, sheets.whole(cells["Workgroup_Size"]), ids
             )
             for name in (name for name in _SETTINGS if cells.get(name) and self._options.keeps(name)):
                 series = self._settings.get(name) or self._settings.setdefault(name, self._series(name))
@@ -154,7 +155,7 @@ class _Reader:
                 "make the program repeatable"
             )
         if all(map(cells.get, _TIMES)):
-            start, end = (_nanoseconds(cells[name]) for name in _TIMES)
+            start, end = (sheets.whole(cells[name]) for name in _TIMES)
             if end < start and len(cells[_TIMES[1]]) < len(cells[_TIMES[0]]):
                 raise ValueError("a dispatch ends before it starts")
             one.durations += [end - start] * (0 < start < end)
@@ -209,8 +210,3 @@ class _Reader:
 
 def _numbers(cells: Sequence[str]) -> "array[float]":
     return array("d", map(float, cells) if all(cells) else (float(cell) if cell else math.nan for cell in cells))
-
-
-def _nanoseconds(cell: str) -> int:
-    """A whole number, perhaps as pandas writes it. A spreadsheet's 1.4E+15 has lost the digits that matter."""
-    return int(cell.removesuffix(".0"))

@@ -3,7 +3,7 @@
 import contextlib
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
@@ -44,8 +44,8 @@ _RENAMED = {
 class Sheet:
     """Errors name the file, since it may not be the one that stands for the profile."""
 
-    def __init__(self, path: Path, lines: Iterator[str]) -> None:
-        self.name = path.name
+    def __init__(self, path: Path, lines: Iterator[str], progress: Callable[[], float]) -> None:
+        self.name, self.progress = path.name, progress
         self.ends_whole = True
         header = next((line for line in lines if line.strip()), "")
         csv.field_size_limit(max(csv.field_size_limit(), 10 * limits.NAME_CHARACTERS))
@@ -67,7 +67,7 @@ class Sheet:
         for row in self._reader:
             if len(row) == width and (row[0] or any(row)):
                 yield row
-            elif any(row):
+            elif any(map(str.strip, row)):
                 raise ValueError(f"{len(row)} cells where the header has {width}")
 
     def chunks(self, cells: int) -> Iterator[dict[str, tuple[str, ...]]]:
@@ -87,13 +87,13 @@ class Sheet:
         line = "\n"
         for line in lines:
             yield line
-        self.ends_whole = line.endswith(("\n", "\r"))
+        self.ends_whole = line.endswith("\n")
 
 
 @contextlib.contextmanager
 def opened(path: Path) -> Iterator[Sheet]:
-    with text.streamed(path) as lines:
-        sheet = Sheet(path, lines)
+    with text.streamed(path) as (lines, progress):
+        sheet = Sheet(path, lines, progress)
         try:
             yield sheet
         except (csv.Error, ValueError, OverflowError) as error:
@@ -105,5 +105,10 @@ def signature(name: str) -> str:
     return spelling.demangled(re.sub(r"( \[clone \.kd\]|\.kd)$", "", name.strip()), "")
 
 
+def whole(cell: str) -> int:
+    """A whole number, perhaps as pandas writes it. A spreadsheet's 1.4E+15 has lost the digits that matter."""
+    return int(cell.removesuffix(".0"))
+
+
 def agent(cell: str) -> int:
-    return int(cell.removeprefix("Agent ").removeprefix("GPU "))
+    return whole(cell.removeprefix("Agent ").removeprefix("GPU "))

@@ -21,6 +21,8 @@ ALTER TABLE _facts.gpu_activities ADD COLUMN inputs_id BIGINT;
 ALTER TABLE _facts.gpu_activities ADD COLUMN source_memory VARCHAR;
 ALTER TABLE _facts.gpu_activities ADD COLUMN target_memory VARCHAR;
 
+CREATE TABLE _facts.clocks (file_id BIGINT, origin_ns BIGINT);  -- a timeline's time 0, by its host's clock
+
 CREATE TABLE _facts.threads (file_id BIGINT, process_id BIGINT, thread_id BIGINT, name VARCHAR);
 
 CREATE TABLE _facts.host_operators (  -- PyTorch's outermost ones

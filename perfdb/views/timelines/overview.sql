@@ -19,10 +19,13 @@ GROUP BY run, above, category;
 CREATE MACRO _derived.timeline_slices(selection) AS TABLE
 WITH events AS MATERIALIZED (
     SELECT
-        run, file_id, path_id, rank, device, hash(file_id, process_id, device) AS lane, start_ns, end_ns,
+        run, file_id, path_id, rank, device, hash(file_id, process_id, device) AS lane,
+        placed_activities.start_ns + coalesce(origin_ns, 0) AS start_ns,
+        placed_activities.end_ns + coalesce(origin_ns, 0) AS end_ns,
         list_position(['compute', 'communication', 'copy'], _derived.category_of(activity, communicates)) AS precedence
     FROM _derived.placed_activities
     LEFT JOIN _derived.communicating USING (name_id)
+    LEFT JOIN _facts.clocks USING (file_id)
     WHERE end_ns IS NOT NULL AND list_contains(selection, run)
 ),
 
