@@ -1,6 +1,9 @@
 """Large inputs, made from the corpus's real profiles."""
 
+import csv
 import gzip
+import io
+import itertools
 import json
 import re
 import shutil
@@ -8,7 +11,9 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import msgspec
 import numpy as np
+from isal import igzip
 
 from perfdb.loaders.ncu.container import open_report, zstd
 
@@ -88,13 +93,44 @@ def longer_timeline(source: Path, target: Path, times: int) -> Path:
 def longer_trace(source: Path, target: Path, times: int) -> Path:
     trace = json.loads(gzip.decompress(source.read_bytes()))
     events = trace.pop("traceEvents")
-    with gzip.open(target, "wt", compresslevel=1) as file:
-        file.write(json.dumps(trace)[:-1] + ', "traceEvents": [')
+    with igzip.open(target, "wb", compresslevel=1) if target.suffix == ".gz" else target.open("wb") as file:
+        file.write(msgspec.json.encode(trace)[:-1] + b', "traceEvents": [')
         for copy in range(times):
-            file.write(("," if copy else "") + json.dumps(events)[1:-1])
+            file.write(b"," * bool(copy) + msgspec.json.format(msgspec.json.encode(events), indent=0)[1:-1])
             for event in events:
                 event["ts"] += 1e8
                 for key in event.get("args", {}).keys() & {"correlation", "External id"}:
                     event["args"][key] += 10**7
-        file.write("]}")
+        file.write(b"]}")
+    return target
+
+
+def ranks_of_a_job(job: Path, target: Path, ranks: int, times: int) -> Path:
+    """Each rank repeats one of a small job's `times` over. Only one is its straggler, rank 2."""
+    target.mkdir(exist_ok=True)
+    for rank in range(ranks):
+        (source,) = job.glob(f"*rank{rank if rank < 4 else rank % 2}.json.gz")
+        longer = longer_trace(source, target / f"rank{rank}.json", times)
+        job_info = rb'"rank":%d,"world_size":%d' % (rank, ranks)
+        longer.write_bytes(re.sub(rb'"rank":\d+,"world_size":\d+', job_info, longer.read_bytes(), count=1))
+    return target
+
+
+def longer_csv(source: Path, target: Path, megabytes: int) -> Path:
+    """A raw page whose launches repeat under new ids, with 1% of noise in each long number."""
+    header, units, *rows = csv.reader(io.StringIO(source.read_text()))
+    random = np.random.default_rng(0)
+    first = next(at for at, name in enumerate(header) if "__" in name)
+    measured = [at for at in range(first, len(header)) if len({row[at] for row in rows}) > 3]
+    with target.open("w", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
+        writer.writerows([header, units])
+        for number, row in enumerate(itertools.cycle(rows)):
+            noisy = [str(number), *row[1:]]
+            for at, factor in zip(measured, random.normal(1, 0.01, len(measured)), strict=True):
+                if re.fullmatch(r"[\d,.]{5,}", row[at]):
+                    noisy[at] = f"{float(row[at].replace(',', '')) * factor:,.{2 * ('.' in row[at])}f}"
+            writer.writerow(noisy)
+            if file.tell() > megabytes * 1e6:
+                return target
     return target

@@ -28,6 +28,14 @@ def thicket_stats(folder: str, metric: str) -> None:
     print(json.dumps([[[step.frame["name"] for step in node.path()], list(values)] for node, values in rows]))
 
 
+def hta_diagnosis(folder: str) -> None:
+    from hta.trace_analysis import TraceAnalysis
+
+    analysis = TraceAnalysis(trace_dir=folder)
+    analysis.get_temporal_breakdown(visualize=False)
+    analysis.get_idle_time_breakdown(visualize=False)
+
+
 def hta_ranges(folder: str) -> None:
     from hta.trace_analysis import TraceAnalysis
 

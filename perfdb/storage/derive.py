@@ -14,7 +14,7 @@ _SLICE = 5000
 
 def limit_memory(connection: DuckDBPyConnection, cells: int) -> None:
     """Left alone, DuckDB would keep all that it writes in memory. Its needs grow far more slowly than that."""
-    connection.execute(f"SET memory_limit = '{max(500, 10 * cells // 10**6)}MB'")
+    connection.execute(f"SET memory_limit = '{min(max(300, 10 * cells // 10**6), 800)}MB'")
 
 
 def forget(connection: DuckDBPyConnection, runs: Sequence[str]) -> None:

@@ -5,8 +5,8 @@
 
 -- One row per kernel, graph or copy in a timeline. A time that cannot be true is NULL.
 CREATE TABLE _derived.placed_activities AS
-WITH activities AS (
-    SELECT gpu_activities.*, timeline_ranks.run, timeline_ranks.rank
+WITH activities AS NOT MATERIALIZED (
+    SELECT gpu_activities.rowid AS fact, gpu_activities.*, timeline_ranks.run, timeline_ranks.rank
     FROM _facts.gpu_activities
     INNER JOIN _derived.timeline_ranks USING (file_id, process_id)
     SEMI JOIN loading USING (file_id)
@@ -22,21 +22,29 @@ launch_calls AS (
     QUALIFY row_number() OVER (PARTITION BY file_id, process_id, correlation ORDER BY start_ns ASC, end_ns DESC) = 1
 ),
 
+-- A kernel may overlap the next on its stream, but it cannot outlast many. Sorting only these columns is faster.
+outlasting AS (
+    SELECT fact, TRUE AS outlasts
+    FROM (
+        SELECT fact, hash(file_id, process_id, device, stream) AS queue, start_ns, end_ns, correlation
+        FROM activities
+        WHERE activity = 'kernel' AND end_ns > start_ns
+    ) AS kernels
+    WINDOW stream AS (PARTITION BY queue ORDER BY start_ns)
+    QUALIFY (end_ns > lead(end_ns, 2) OVER stream + 1e6 AND correlation != lead(correlation, 2) OVER stream)
+        OR (end_ns > lead(end_ns) OVER stream + 1e8 AND correlation != lead(correlation) OVER stream)
+),
+
 judged AS (
     SELECT
-        *,
-        -- Clocks may disagree a little, and a kernel may overlap the next on its stream, but it cannot outlast many.
-        end_ns > start_ns AND start_ns > coalesce(api_start_ns - 1e9, -1e17) AND NOT coalesce(
-            activity = 'kernel' AND (
-                (end_ns > lead(end_ns, 2) OVER stream + 1e6 AND correlation != lead(correlation, 2) OVER stream)
-                OR (end_ns > lead(end_ns) OVER stream + 1e8 AND correlation != lead(correlation) OVER stream)
-            ), FALSE
-        ) AS is_timed
+        * EXCLUDE (fact, outlasts),
+        -- Clocks may disagree a little.
+        end_ns > start_ns AND start_ns > coalesce(api_start_ns - 1e9, -1e17) AND outlasts IS NULL AS is_timed
     FROM activities
+    LEFT JOIN outlasting USING (fact)
     LEFT JOIN launch_calls USING (file_id, process_id, correlation)
     LEFT JOIN (SELECT file_id, process_id, correlation, count(*) AS sharers FROM activities GROUP BY ALL) AS shares
         USING (file_id, process_id, correlation)
-    WINDOW stream AS (PARTITION BY file_id, process_id, device, stream, activity, end_ns > start_ns ORDER BY start_ns)
 )
 
 SELECT

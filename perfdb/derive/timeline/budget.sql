@@ -11,72 +11,17 @@ WHERE regexp_matches(signature, '(?i)[nr]ccl|cross_device_reduce');
 CREATE MACRO _derived.category_of(activity, communicates) AS
 CASE WHEN activity = 'memory' THEN 'copy' WHEN communicates THEN 'communication' ELSE 'compute' END;
 
--- One row per GPU event with a known time. A lane is one process's use of one GPU.
--- `from_ns` leaves out what earlier events of its category cover, and `idle_since_ns` is the end of all earlier ones.
-CREATE TEMP TABLE events AS
-WITH sorted AS (
-    SELECT
-        row_number() OVER () AS event,
-        hash(file_id, process_id) AS process,
-        hash(file_id, process_id, device) AS lane,
-        _derived.category_of(activity, communicates) AS category,
-        placed_activities.* EXCLUDE (grid_size, block_size, stream, inputs_id, operator_call)
-    FROM _derived.placed_activities
-    SEMI JOIN loading USING (file_id)
-    LEFT JOIN _derived.communicating USING (name_id)
-    WHERE end_ns IS NOT NULL
-)
-
+-- One row per GPU event. A lane is one process's use of one GPU.
+CREATE TEMP VIEW sorted AS
 SELECT
-    *,
-    max(end_ns) OVER earlier AS idle_since_ns,
-    least(end_ns, greatest(start_ns, CASE category
-        WHEN 'compute' THEN max(CASE WHEN category = 'compute' THEN end_ns END) OVER earlier
-        WHEN 'copy' THEN max(CASE WHEN category = 'copy' THEN end_ns END) OVER earlier
-        ELSE max(CASE WHEN category = 'communication' THEN end_ns END) OVER earlier
-    END)) AS from_ns
-FROM sorted
-WINDOW earlier AS (PARTITION BY lane ORDER BY start_ns, end_ns, event ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING);
-
--- Adds to each window (`key`, `from_ns`, `end_ns`) how much of it the intervals (`key`, `start_ns`, `end_ns`) cover.
-CREATE MACRO _derived.covered(windows, intervals) AS TABLE
-WITH reaches AS (
-    SELECT key, start_ns, max(max(end_ns)) OVER (PARTITION BY key ORDER BY start_ns) AS until_ns
-    FROM query_table(intervals)
-    GROUP BY key, start_ns
-),
-
-gains AS (
-    SELECT *, until_ns - greatest(start_ns, lag(until_ns) OVER (PARTITION BY key ORDER BY start_ns)) AS gain_ns
-        FROM reaches
-),
-
-running AS MATERIALIZED (
-    SELECT *, sum(gain_ns) OVER (PARTITION BY key ORDER BY start_ns)::BIGINT AS so_far_ns FROM gains
-)
-
-SELECT
-    asked.*,
-    coalesce(at_end.so_far_ns - greatest(at_end.until_ns - asked.end_ns, 0), 0)
-    - coalesce(at_start.so_far_ns - greatest(at_start.until_ns - asked.from_ns, 0), 0) AS covered_ns
-FROM query_table(windows) AS asked
-ASOF LEFT JOIN running AS at_start ON asked.key = at_start.key AND asked.from_ns >= at_start.start_ns
-ASOF LEFT JOIN running AS at_end ON asked.key = at_end.key AND asked.end_ns >= at_end.start_ns;
-
--- One row per copy or communication kernel: how much of it a category that comes earlier in the budget covers.
-CREATE TEMP TABLE hidden AS
-WITH asked AS (
-    SELECT event, hash(lane, category) AS key, from_ns, end_ns FROM events WHERE category != 'compute'
-),
-
-covering AS (
-    SELECT hash(lane, beaten) AS key, start_ns, end_ns
-    FROM events
-    INNER JOIN (SELECT DISTINCT lane, category AS beaten FROM events WHERE category != 'compute') AS lanes USING (lane)
-    WHERE category = 'compute' OR (category = 'communication' AND beaten = 'copy')
-)
-
-SELECT event, covered_ns AS hidden_ns FROM _derived.covered('asked', 'covering');
+    placed_activities.rowid AS event,
+    hash(file_id, process_id) AS process,
+    hash(file_id, process_id, device) AS lane,
+    _derived.category_of(activity, communicates) AS category,
+    placed_activities.*
+FROM _derived.placed_activities
+SEMI JOIN loading USING (file_id)
+LEFT JOIN _derived.communicating USING (name_id);
 
 -- One row per step of a process: PyTorch's, or else the repeats of the region that takes longest of those that repeat.
 CREATE TABLE _derived.steps AS
@@ -93,7 +38,7 @@ WITH named AS (
 chosen AS (
     SELECT file_id, process_id, series
     FROM named
-    INNER JOIN (SELECT file_id, process_id, max(end_ns) - min(start_ns) AS span_ns FROM events GROUP BY ALL) AS spans
+    INNER JOIN (SELECT file_id, process_id, max(end_ns) - min(start_ns) AS span_ns FROM sorted GROUP BY ALL) AS spans
         USING (file_id, process_id)
     WHERE series IS NOT NULL
     GROUP BY file_id, process_id, series, span_ns
@@ -111,28 +56,105 @@ SELECT
 FROM named
 SEMI JOIN chosen USING (file_id, process_id, series);
 
--- One row per GPU event: its part of the budget, and the step that launched it.
-CREATE TEMP TABLE charged AS
+-- One row per GPU event that a step launched. Here and below, only a few columns are sorted and then joined back.
+CREATE TEMP TABLE event_steps AS
+SELECT event, step
+FROM (SELECT event, process, coalesce(api_start_ns, start_ns) AS launched_ns FROM sorted) AS launches
+ASOF INNER JOIN (FROM _derived.steps SEMI JOIN loading USING (run)) AS steps
+    ON launches.process = steps.process AND launched_ns >= steps.start_ns
+WHERE launched_ns < steps.end_ns;
+
+-- One row per GPU event with a known time.
+-- `from_ns` leaves out what earlier events of its category cover, and `idle_since_ns` is the end of all earlier ones.
+CREATE TEMP TABLE events AS
+WITH reaches AS (
+    SELECT
+        event,
+        max(end_ns) OVER earlier AS idle_since_ns,
+        least(end_ns, greatest(start_ns, CASE kind
+            WHEN 1 THEN max(CASE WHEN kind = 1 THEN end_ns END) OVER earlier
+            WHEN 2 THEN max(CASE WHEN kind = 2 THEN end_ns END) OVER earlier
+            ELSE max(CASE WHEN kind = 3 THEN end_ns END) OVER earlier
+        END)) AS from_ns
+    FROM (
+        SELECT event, lane, start_ns, end_ns, CASE category WHEN 'compute' THEN 1 WHEN 'copy' THEN 2 ELSE 3 END AS kind
+        FROM sorted
+        WHERE end_ns IS NOT NULL
+    ) AS timed
+    WINDOW earlier AS (
+        PARTITION BY lane ORDER BY start_ns, end_ns, event ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    )
+)
+
+SELECT * EXCLUDE (grid_size, block_size, stream, inputs_id, operator_call, sharers, activity)
+FROM sorted
+INNER JOIN reaches USING (event)
+LEFT JOIN event_steps USING (event);
+
+-- Adds to each window (`key`, `from_ns`, `end_ns`) how much of it the intervals (`key`, `start_ns`, `end_ns`) cover.
+CREATE MACRO _derived.covered(windows, intervals) AS TABLE
+WITH reaches AS (
+    SELECT key, start_ns, end_ns, max(end_ns) OVER (
+        PARTITION BY key ORDER BY start_ns, end_ns ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ) AS earlier_ns
+    FROM query_table(intervals)
+),
+
+-- Of intervals that start together, the last has the whole of it.
+running AS MATERIALIZED (
+    SELECT key, start_ns, end_ns AS until_ns,
+        sum(end_ns - greatest(start_ns, earlier_ns)) OVER upto::BIGINT AS so_far_ns
+    FROM reaches
+    WHERE end_ns > earlier_ns OR earlier_ns IS NULL
+    WINDOW upto AS (PARTITION BY key ORDER BY start_ns, end_ns ROWS UNBOUNDED PRECEDING)
+    QUALIFY lead(start_ns) OVER upto IS DISTINCT FROM start_ns
+)
+
 SELECT
-    events.*,
-    events.end_ns - from_ns - coalesce(hidden_ns, 0) AS exposed_ns,
-    coalesce(hidden_ns, 0) AS hidden_ns,
-    CASE WHEN coalesce(api_start_ns, events.start_ns) < steps.end_ns THEN step END AS step
+    asked.*,
+    coalesce(at_end.so_far_ns - greatest(at_end.until_ns - asked.end_ns, 0), 0)
+    - coalesce(at_start.so_far_ns - greatest(at_start.until_ns - asked.from_ns, 0), 0) AS covered_ns
+FROM query_table(windows) AS asked
+ASOF LEFT JOIN running AS at_start ON asked.key = at_start.key AND asked.from_ns >= at_start.start_ns
+ASOF LEFT JOIN running AS at_end ON asked.key = at_end.key AND asked.end_ns >= at_end.start_ns;
+
+-- One row per copy or communication kernel: how much of it a category that comes earlier in the budget covers.
+CREATE TEMP TABLE hidden AS
+WITH overlapping AS (
+    SELECT DISTINCT lane FROM events WHERE start_ns < idle_since_ns
+),
+
+asked AS (
+    SELECT event, hash(lane, category) AS key, from_ns, end_ns FROM events
+    WHERE category != 'compute' AND lane IN (SELECT overlapping.lane FROM overlapping)
+),
+
+covering AS (
+    SELECT hash(lane, beaten) AS key, start_ns, end_ns
+    FROM events
+    INNER JOIN (
+        SELECT DISTINCT lane, category AS beaten FROM events SEMI JOIN overlapping USING (lane)
+            WHERE category != 'compute'
+    ) AS lanes USING (lane)
+    WHERE category = 'compute' OR (category = 'communication' AND beaten = 'copy')
+)
+
+SELECT event, covered_ns AS hidden_ns FROM _derived.covered('asked', 'covering') WHERE covered_ns > 0;
+
+-- One row per GPU event, with its part of the budget.
+CREATE TEMP VIEW charged AS
+SELECT events.*, end_ns - from_ns - coalesce(hidden_ns, 0) AS exposed_ns, coalesce(hidden_ns, 0) AS hidden_ns
 FROM events
-LEFT JOIN hidden USING (event)
-ASOF LEFT JOIN (FROM _derived.steps SEMI JOIN loading USING (run)) AS steps
-    ON events.process = steps.process AND coalesce(api_start_ns, events.start_ns) >= steps.start_ns;
+LEFT JOIN hidden USING (event);
 
 -- One row per place: how long it lasted, from a range's start until it and all that it launched have ended,
 -- and for how much of that the process's GPUs ran anything, or kernels.
 CREATE TABLE _derived.region_spans AS
 WITH launched AS (
     SELECT
-        process, api_start_ns, max(max(end_ns)) OVER (PARTITION BY process ORDER BY api_start_ns) AS reach_ns,
-        min(min(start_ns)) OVER (PARTITION BY process) AS first_ns
+        process, api_start_ns, max(end_ns) OVER (PARTITION BY process ORDER BY api_start_ns) AS reach_ns
     FROM events
     WHERE api_start_ns IS NOT NULL
-    GROUP BY process, api_start_ns
 ),
 
 extended AS (
@@ -146,6 +168,9 @@ extended AS (
         SELECT *, hash(file_id, process_id) AS process FROM _derived.placed_ranges SEMI JOIN loading USING (file_id)
         WHERE path_id IS NOT NULL
     ) AS ranges
+    LEFT JOIN (
+        SELECT process, min(start_ns) AS first_ns FROM events WHERE api_start_ns IS NOT NULL GROUP BY process
+    ) AS beginnings USING (process)
     ASOF LEFT JOIN launched ON ranges.process = launched.process AND end_ns > api_start_ns
 ),
 

@@ -2,15 +2,16 @@
 -- Needs: derive/helpers, derive/loading, derive/timeline/budget, derive/timeline/gaps, derive/timeline/placing
 -- When: timeline
 
--- One row per GPU event, with whether the host ever waits for it. If not, making it faster only lengthens a gap.
-CREATE TEMP TABLE weighed AS
-SELECT
-    run, charged.lane, file_id, path_id, name_id, category, charged.start_ns, end_ns, from_ns, exposed_ns,
-    bytes, source_memory, target_memory,
-    coalesce(gaps.is_awaited, TRUE) AS is_critical
-FROM charged
-ASOF LEFT JOIN (SELECT lane, start_ns, is_awaited FROM gaps WHERE is_late) AS gaps
-    ON charged.lane = gaps.lane AND charged.end_ns <= gaps.start_ns;
+-- One row per GPU event that the host never waits for. Making it faster only lengthens a gap.
+CREATE TEMP TABLE unawaited AS
+SELECT event, FALSE AS is_critical
+FROM (SELECT event, lane, end_ns FROM events) AS ends
+ASOF INNER JOIN (SELECT lane, start_ns, is_awaited FROM gaps WHERE is_late) AS gaps
+    ON ends.lane = gaps.lane AND end_ns <= start_ns
+WHERE NOT is_awaited;
+
+CREATE TEMP VIEW weighed AS
+SELECT * REPLACE (coalesce(is_critical, TRUE) AS is_critical) FROM charged LEFT JOIN unawaited USING (event);
 
 -- A GPU that is used only briefly says nothing about the run.
 CREATE MACRO _derived.is_major(span_ns, longest_ns) AS span_ns >= longest_ns / 2;

@@ -65,7 +65,7 @@ GROUP BY waiting_calls.process, api_start_ns;
 
 -- One row per gap, known by the event that ends it. It is late if that event was not yet launched when it began.
 CREATE TEMP TABLE gaps AS
-WITH found AS (
+WITH found AS NOT MATERIALIZED (
     SELECT
         event, lane, process, run, rank, device, file_id, step, path_id, inferred, category, exposed_ns,
         api_id, api_start_ns,
@@ -84,6 +84,23 @@ WITH found AS (
         hash(file_id, process_id, thread_id) AS thread
     FROM charged
     WHERE charged.start_ns > idle_since_ns
+),
+
+synced AS (
+    SELECT
+        event,
+        syncs.rowid AS sync,
+        -- Gaps are the last sync's doing until they add up to the lead that it cost.
+        coalesce(syncs.lead_ns > sum(short_ns) OVER (
+            PARTITION BY lane, syncs.start_ns ORDER BY brief.start_ns ROWS UNBOUNDED PRECEDING
+        ) - duration_ns, FALSE) AS follows_sync
+    FROM (
+        SELECT event, lane, process, start_ns, api_start_ns, duration_ns,
+            if(duration_ns < long_ns, duration_ns, 0) AS short_ns
+        FROM found
+        WHERE is_late
+    ) AS brief
+    ASOF INNER JOIN syncs ON brief.process = syncs.process AND brief.api_start_ns >= syncs.start_ns
 )
 
 SELECT
@@ -94,12 +111,10 @@ SELECT
     syncs.kind AS sync_kind,
     syncs.start_ns AS sync_start_ns,
     coalesce(syncs.end_ns >= found.start_ns - 5000, FALSE) AS is_awaited,
-    -- Gaps are the last sync's doing until they add up to the lead that it cost.
-    coalesce(syncs.lead_ns > sum(if(is_late AND NOT is_long, duration_ns, 0)) OVER (
-        PARTITION BY lane, syncs.start_ns ORDER BY found.start_ns ROWS UNBOUNDED PRECEDING
-    ) - duration_ns, FALSE) AS follows_sync
+    coalesce(follows_sync, FALSE) AS follows_sync
 FROM found
-ASOF LEFT JOIN syncs ON found.process = syncs.process AND found.api_start_ns >= syncs.start_ns;
+LEFT JOIN synced USING (event)
+LEFT JOIN syncs ON sync = syncs.rowid;
 
 -- One row per piece of a gap and cause. A long gap is cut wherever the host changed its region.
 CREATE TEMP TABLE idle_times AS
@@ -197,27 +212,47 @@ WITH main AS (
     SELECT event, arg_max(cause, time_ns) AS cause, arg_max(path_id, time_ns) AS path_id FROM idle_times GROUP BY event
 ),
 
-operating AS (
+halfway AS NOT MATERIALIZED (
+    SELECT event, process, thread, start_ns + duration_ns // 2 AS moment_ns FROM gaps
+),
+
+outermost AS (
     SELECT hash(file_id, process_id, thread_id) AS thread, start_ns, end_ns, name_id
     FROM _facts.host_operators
     SEMI JOIN loading USING (file_id)
+    QUALIFY coalesce(start_ns >= max(end_ns) OVER (
+        PARTITION BY thread ORDER BY start_ns ASC, end_ns DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), TRUE)
+),
+
+operating AS (
+    SELECT event, name_id AS operator_id
+    FROM (SELECT event, thread, moment_ns FROM halfway SEMI JOIN outermost USING (thread)) AS moments
+    ASOF INNER JOIN outermost ON moments.thread = outermost.thread AND moment_ns >= start_ns
+    WHERE end_ns >= moment_ns
+),
+
+waiting AS (
+    SELECT event, name_id AS waiting_id
+    FROM (FROM halfway INNER JOIN (FROM main WHERE cause IN ('allocation', 'communication', 'profiler')) AS few
+        USING (event)) AS moments
+    ASOF INNER JOIN (FROM waiting_calls WHERE kind != 'blocking_sync') AS calls
+        ON moments.process = calls.process AND moment_ns >= start_ns
+    WHERE kind = cause
 )
 
 SELECT
-    gaps.run, gaps.rank, gaps.device, gaps.file_id, gaps.step, gaps.start_ns, gaps.duration_ns, main.cause,
-    main.path_id,
+    run, rank, device, file_id, step, start_ns, duration_ns, main.cause, main.path_id,
     CASE
         WHEN main.cause = 'blocking_sync' THEN sync_id
-        WHEN main.cause IN ('allocation', 'communication', 'profiler')
-            THEN if(waiting.kind = main.cause, waiting.name_id, NULL)
+        WHEN main.cause IN ('allocation', 'communication', 'profiler') THEN waiting_id
         WHEN main.cause != 'host_work' THEN api_id
     END AS api_id,
-    CASE WHEN operating.end_ns >= gaps.start_ns + duration_ns // 2 THEN operating.name_id END AS operator_id
+    operator_id
 FROM gaps
 INNER JOIN main USING (event)
-ASOF LEFT JOIN (FROM waiting_calls WHERE kind != 'blocking_sync') AS waiting
-    ON gaps.process = waiting.process AND gaps.start_ns + duration_ns // 2 >= waiting.start_ns
-ASOF LEFT JOIN operating ON gaps.thread = operating.thread AND gaps.start_ns + duration_ns // 2 >= operating.start_ns;
+LEFT JOIN waiting USING (event)
+LEFT JOIN operating USING (event);
 
 -- One row per lane, place, step and category of the budget.
 CREATE TABLE _derived.budget AS

@@ -1,6 +1,5 @@
 -- Sums GPU time by PyTorch operator, and models the work of those whose shapes give it away.
--- Needs: derive/helpers, derive/loading, derive/timeline/activities, derive/timeline/budget
--- Needs: derive/timeline/collectives
+-- Needs: derive/helpers, derive/timeline/budget, derive/timeline/collectives
 -- When: timeline
 
 -- Attention over (batch, heads, length, width), as two matrix products; a causal mask halves them.
@@ -20,14 +19,14 @@ CREATE TABLE _derived.operator_sums AS
 WITH sums AS (
     SELECT
         placed.run, placed.rank, file_id, path_id, operator_id, inputs_id,
-        CASE WHEN api_start_ns < steps.end_ns THEN step END AS step,
+        step,
         count(DISTINCT operator_call) AS calls, count(*) FILTER (activity != 'memory') AS launches,
         bool_or(name_id IN (SELECT kernel_names.name_id FROM _facts.kernel_names
             WHERE regexp_matches(signature, 'tf32|tensorop|nvjet'))) AS on_tensor_cores,
         _derived.total(placed.end_ns - placed.start_ns) AS gpu_ns
-    FROM (FROM _derived.placed_activities SEMI JOIN loading USING (file_id) WHERE operator_id IS NOT NULL) AS placed
-    ASOF LEFT JOIN (FROM _derived.steps SEMI JOIN loading USING (run)) AS steps
-        ON hash(file_id, process_id) = steps.process AND api_start_ns >= steps.start_ns
+    FROM sorted AS placed
+    LEFT JOIN event_steps USING (event)
+    WHERE operator_id IS NOT NULL
     GROUP BY ALL
 ),
 

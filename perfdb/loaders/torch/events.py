@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import count
+from operator import add, attrgetter
 from typing import Any
 
 import msgspec
@@ -20,6 +21,7 @@ _API_CALLS = {"cuda_runtime", "cuda_driver", "Runtime"}
 _KERNELS = {"kernel", "Kernel"}
 _MEMORY = {"gpu_memcpy", "gpu_memset", "Memcpy", "Memset"}
 _OPERATORS = {"cpu_op", "Operator"}
+
 # A backslash that starts no escape, as in a Windows path in the name of a Python frame.
 _STRAY_BACKSLASH = re.compile(r'(\\["\\/]|\\u[0-9a-fA-F]{4})|\\')
 _UNRECORDED = msgspec.Raw(b"null")
@@ -66,21 +68,21 @@ class _Trace(msgspec.Struct, rename="camel"):
 
 
 Thread = tuple[int, int]
-Span = tuple[int, int, int, int, str]  # process, thread, start, end and name
-Operator = tuple[str, bytes, bytes, bytes]  # its name, and its inputs' sizes, types and constants in JSON
+Operator = tuple[str, bytes]  # its name, and its inputs' sizes, types and constants in JSON, with commas between
 Collective = tuple[str, str | None, int | None, int | None, str | None]
 
 
 @dataclass
 class Piece:
-    """Times are in nanoseconds of the trace's own clock."""
+    """Columns, whose times count from `base_ns`."""
 
+    base_ns: int
     about: dict[str, Any]
     is_foreign: bool
     thread_names: dict[Thread, str]
-    annotations: list[Span]
+    annotations: dict[str, Any]
     calls: dict[str, "array[int]"]
-    outermost: list[Span]  # as far as this piece shows
+    outermost: dict[str, "array[int]"]  # as far as this piece shows
     on_gpu: dict[str, Any]
     gpu_collectives: dict[int, Collective]  # by place in `on_gpu`
     # By process and external id, the operator's place in `operators`.
@@ -131,48 +133,43 @@ def _piece(trace: _Trace, builder: Builder) -> Piece:
     if "Operator" in by_category:
         operators = [event for event in operators if not _is_old_annotation(event)]
     calls, on_gpu = of(_API_CALLS), of(_KERNELS | _MEMORY)
+    outermost = [one for pid in {e.pid for e in operators} for one in _outermost(e for e in operators if e.pid == pid)]
+    base = int(max((events[0].ts for events in by_category.values()), default=0))
     piece = Piece(
+        base_ns=1000 * base,
         about={"devices": trace.device_properties, "job": trace.distributed_info, "base": trace.base_time_nanoseconds},
         is_foreign=any("/device:" in str(event.args and event.args.name) for event in others),
         thread_names={_thread(e): str(e.args.name) for e in others if e.name == "thread_name" and e.args},
-        annotations=list(map(_span, annotations)),
-        calls=_calls(calls, builder),
-        outermost=list(map(_span, _outermost(operators))),
-        on_gpu=_on_gpu(on_gpu, builder),
+        annotations=_on_host(annotations, base) | {"name": [event.name for event in annotations]},
+        calls=_on_host(calls, base)
+        | _named(calls, builder)
+        | {"correlation": array("q", [e.args.correlation for e in calls if e.args])},
+        outermost=_on_host(outermost, base) | _named(outermost, builder),
+        on_gpu=_on_gpu(on_gpu, base, builder),
         gpu_collectives={at: _collective(e.args) for at, e in enumerate(on_gpu) if e.args and e.args.collective},
     )
     _add_operators(piece, operators)
     return piece
 
 
-def _times(events: list[_Event]) -> dict[str, "array[int]"]:
-    """A double holds nanoseconds only without the whole microseconds."""
-    starts = array("q", [int(e.ts) * 1000 + round(e.ts % 1 * 1000) if 0 <= e.ts < 9e15 else _start(e) for e in events])
-    ends = array("q", [start + round(event.dur * 1000) for start, event in zip(starts, events, strict=True)])
-    return {"start_ns": starts, "end_ns": ends}
+def _times(events: list[_Event], base: int) -> dict[str, "array[int]"]:
+    """Nanoseconds since the microsecond `base`, since a double holds them only without the epoch."""
+    starts = array("q", [round((event.ts - base) * 1000) for event in events])
+    return {"start_ns": starts, "end_ns": array("q", map(add, starts, [round(event.dur * 1000) for event in events]))}
 
 
-def _start(event: _Event) -> int:
-    whole = math.floor(max(min(event.ts, 9e15), -1e15))
-    return whole * 1000 + round(event.ts % 1 * 1000)
-
-
-def _span(event: _Event) -> Span:
-    start = _start(event)
-    return _number(event.pid), _number(event.tid), start, start + round(event.dur * 1000), event.name
-
-
-def _calls(events: list[Any], builder: Builder) -> dict[str, "array[int]"]:
-    name_id = cache(builder.text)
-    return _times(events) | {
+def _on_host(events: list[_Event], base: int) -> dict[str, "array[int]"]:
+    return _times(events, base) | {
         "process_id": array("q", map(_number, [event.pid for event in events])),
         "thread_id": array("q", map(_number, [event.tid for event in events])),
-        "correlation": array("q", [event.args.correlation for event in events]),
-        "name_id": array("q", map(name_id, [event.name for event in events])),
     }
 
 
-def _on_gpu(events: list[Any], builder: Builder) -> dict[str, Any]:
+def _named(events: list[_Event], builder: Builder) -> dict[str, "array[int]"]:
+    return {"name_id": array("q", map(cache(builder.text), [event.name for event in events]))}
+
+
+def _on_gpu(events: list[Any], base: int, builder: Builder) -> dict[str, Any]:
     @cache
     def named(category: str, name: str) -> tuple[int, str, str | None, str | None]:
         if category in _KERNELS:
@@ -181,7 +178,7 @@ def _on_gpu(events: list[Any], builder: Builder) -> dict[str, Any]:
 
     size = cache(_size)
     names, arguments = [named(event.cat, event.name) for event in events], [event.args for event in events]
-    return _times(events) | {
+    return _times(events, base) | {
         **dict(zip(("name_id", "activity", "source_memory", "target_memory"), zip(*names, strict=True), strict=False)),
         "correlation": array("q", [one.correlation for one in arguments]),
         "device": array("q", [one.device for one in arguments]),
@@ -197,7 +194,7 @@ def _add_operators(piece: Piece, events: list[Any]) -> None:
     places: dict[Operator, int] = {}
     for pid in {event.pid for event in events}:
         own = [event for event in events if event.pid == pid and event.args.external_id is not None]
-        described = [(e.name, bytes((a := e.args).shapes), bytes(a.types), bytes(a.constants)) for e in own]
+        described = [(e.name, b",".join(((a := e.args).shapes, a.types, a.constants))) for e in own]
         places.update(
             zip([one for one in dict.fromkeys(described) if one not in places], count(len(places)), strict=False)
         )
@@ -215,11 +212,12 @@ def _is_old_annotation(event: _Event) -> bool:
 
 
 def _outermost(operators: Iterable[_Event]) -> Iterator[_Event]:
-    """A first sieve: an operator goes if it starts within the one that was kept before it on its thread."""
-    thread, start, end = None, 0.0, 0.0
-    for event in operators:
-        if not (start < event.ts < end and event.tid == thread):
-            thread, start, end = event.tid, event.ts, event.ts + event.dur
+    """A first sieve, which leaves those that began in another piece or at one moment to SQL."""
+    busy_until: dict[int | str, float] = {}
+    for event in sorted(operators, key=attrgetter("ts")):
+        end = event.ts + event.dur
+        if end > busy_until.get(event.tid, 0):
+            busy_until[event.tid] = end
             yield event
 
 

@@ -9,7 +9,7 @@ from typing import IO, cast
 
 from perfdb.loaders import limits, text
 
-PIECE_BYTES = 4 << 20
+PIECE_BYTES = 1 << 20
 _START = re.compile(rb'"traceEvents"\s*:\s*\[')
 # The end of one object and the start of one with a phase. In a string, its quotes would be escaped.
 _BETWEEN = re.compile(rb'\}(\s*,\s*)(?=\{\s*"\w+"\s*:)(?=\{(?:[^{}]|\{[^{}]*\}){0,4000}?"ph"\s*:)')

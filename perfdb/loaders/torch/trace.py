@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import compress, repeat
-from operator import sub
+from operator import add
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from perfdb.loaders.formats import Options, Part
 from perfdb.loaders.profile import DEFAULT_DOMAIN, DEVICE_PREFIX, Builder, Profile, text_id
 from perfdb.loaders.ranges import add_ranges
 from perfdb.loaders.torch import events, pieces
-from perfdb.loaders.torch.events import Collective, Piece, Span, Thread
+from perfdb.loaders.torch.events import Collective, Piece, Thread
 
 _DEVICE_ATTRIBUTES = {
     "id": "device_index",
@@ -32,7 +32,7 @@ _LOST_NS = 10**16  # a lost timestamp is 0, decades before the others
 
 
 def parts(path: Path, options: Options) -> list[Part]:
-    shares = options.shares(path.stat().st_size * (15 if text.is_packed(path) else 1), 2 * pieces.PIECE_BYTES)
+    shares = options.shares(path.stat().st_size * (15 if text.is_packed(path) else 1), 8 * pieces.PIECE_BYTES)
     return [partial(_read, path, share, shares) for share in range(shares)]
 
 
@@ -72,8 +72,7 @@ class _Whole:
         self._is_foreign = False
         self._thread_names: dict[Thread, str] = {}
         self._threads: set[Thread] = set()
-        self._annotations: list[Span] = []
-        self._outermost: list[Span] = []
+        self._ranges: list[shapes.Ranges] = []
         self._starts: list[int] = []
         self._origin = self._count = 0
         self._callers: list[tuple[Sequence[int], Sequence[int]]] = []  # correlations and processes
@@ -88,13 +87,12 @@ class _Whole:
         self._about |= {key: value for key, value in piece.about.items() if value}
         self._is_foreign |= piece.is_foreign
         self._thread_names |= piece.thread_names
-        self._threads.update(
-            zip(calls["process_id"], calls["thread_id"], strict=True), (one[:2] for one in piece.annotations)
-        )
-        self._annotations += piece.annotations
-        self._outermost += piece.outermost
-        if starts := [*calls["start_ns"], *(one[2] for one in piece.annotations)]:
-            self._starts += [min(starts), min(filter((max(starts) - _LOST_NS).__lt__, starts)), max(starts)]
+        for columns in (calls, piece.annotations):
+            self._threads.update(zip(columns["process_id"], columns["thread_id"], strict=True))
+        if starts := calls["start_ns"] + piece.annotations["start_ns"]:
+            first, last = min(starts), max(starts)
+            found = min(filter((last - _LOST_NS).__lt__, starts)) if first <= last - _LOST_NS else first
+            self._starts += [piece.base_ns + start for start in (first, found, last)]
         self._callers.append((calls["correlation"], calls["process_id"]))
         self._launched.append((on_gpu["correlation"], on_gpu["device"]))
         self._launching.update(on_gpu["operator_call"])
@@ -122,8 +120,13 @@ class _Whole:
 
     def events(self, piece: Piece) -> Profile:
         builder, on_gpu = Builder(), piece.on_gpu
-        if piece.calls["start_ns"]:
-            builder.add_columns(shapes.ApiCalls, self._shifted(piece.calls))
+        for shape, columns in ((shapes.ApiCalls, piece.calls), (shapes.HostOperators, piece.outermost)):
+            if columns["start_ns"]:
+                builder.add_columns(shape, self._shifted(columns, piece))
+        annotated = self._shifted(piece.annotations, piece)
+        self._ranges += map(
+            shapes.Ranges, *map(annotated.get, shapes.Ranges._fields[:5]), repeat(DEFAULT_DOMAIN), repeat("push_pop")
+        )
         if not on_gpu["start_ns"]:
             return builder.finish()
         processes = self._process_of(on_gpu["correlation"], on_gpu["device"])
@@ -135,7 +138,7 @@ class _Whole:
             "inputs_id": [one and one[1] for one in found],
             "operator_call": [one and call for one, (_, call) in zip(found, calls, strict=True)],
         }
-        builder.add_columns(shapes.GpuActivities, self._shifted(on_gpu) | linked)
+        builder.add_columns(shapes.GpuActivities, self._shifted(on_gpu, piece) | linked)
         for at, call in enumerate(calls) if self._collectives or piece.gpu_collectives else ():
             if about := piece.gpu_collectives.get(at) or self._collectives.get(call):
                 builder.add(shapes.Collectives(call[0], on_gpu["correlation"][at], *about))
@@ -143,20 +146,7 @@ class _Whole:
 
     def finish(self) -> Profile:
         builder, origin = self._builder, self._origin
-        add_ranges(
-            builder,
-            (
-                shapes.Ranges(process, thread, start - origin, end - origin, name, DEFAULT_DOMAIN, "push_pop")
-                for process, thread, start, end, name in self._annotations
-            ),
-        )
-        name_id, busy_until, outermost = cache(builder.text), {}, []  # type: ignore[var-annotated]
-        self._outermost.sort(key=lambda one: (one[2], -one[3]))
-        for process, thread, start, end, name in self._outermost:
-            if start >= busy_until.get((process, thread), start):
-                busy_until[process, thread] = end
-                outermost.append((process, thread, start - origin, end - origin, name_id(name)))
-        builder.add_rows(shapes.HostOperators, outermost)
+        add_ranges(builder, self._ranges)
         builder.add_rows(shapes.Threads, [(*one, self._thread_names.get(one)) for one in sorted(self._threads)])
         if abs(since := self._about.get("base", 0) + origin) < 1 << 62:
             builder.add(shapes.Clocks(since))
@@ -167,13 +157,12 @@ class _Whole:
             builder.metadata(f"torch.{key}", self._about.get("job", {}).get(key))
         return builder.finish()
 
-    def _shifted(self, columns: dict[str, Any]) -> dict[str, Any]:
-        return columns | {
-            name: array("q", map(sub, columns[name], repeat(self._origin))) for name in ("start_ns", "end_ns")
-        }
+    def _shifted(self, columns: dict[str, Any], piece: Piece) -> dict[str, Any]:
+        shift = repeat(piece.base_ns - self._origin)
+        return columns | {name: array("q", map(add, columns[name], shift)) for name in ("start_ns", "end_ns")}
 
-    def _describe_operator(self, name: str, *recorded: bytes) -> tuple[int, int | None]:
-        return self._builder.text(name), _add_inputs(self._builder, *recorded)
+    def _describe_operator(self, name: str, recorded: bytes) -> tuple[int, int | None]:
+        return self._builder.text(name), _add_inputs(self._builder, recorded)
 
 
 def _process_finder(
@@ -199,8 +188,8 @@ def _process_finder(
     return lambda correlations, devices: list(map(process_of, correlations, devices))
 
 
-def _add_inputs(builder: Builder, *recorded: bytes) -> int | None:
-    sizes, types, constants = (msgspec.json.decode(part) or [] for part in recorded)
+def _add_inputs(builder: Builder, recorded: bytes) -> int | None:
+    sizes, types, constants = (part or [] for part in msgspec.json.decode(b"[%b]" % recorded))
     if not sizes:
         return None
     inputs_id = text_id(repr(recorded))

@@ -25,7 +25,7 @@ CREATE TABLE _facts.clocks (file_id BIGINT, origin_ns BIGINT);  -- a timeline's 
 
 CREATE TABLE _facts.threads (file_id BIGINT, process_id BIGINT, thread_id BIGINT, name VARCHAR);
 
-CREATE TABLE _facts.host_operators (  -- PyTorch's outermost ones
+CREATE TABLE _facts.host_operators (  -- PyTorch's outermost ones, and a few inside them
     file_id BIGINT, process_id BIGINT, thread_id BIGINT, start_ns BIGINT, end_ns BIGINT, name_id BIGINT
 );
 
