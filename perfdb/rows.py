@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -21,12 +21,16 @@ class Rows:
         result = connection.execute(query, parameters)
         return cls([column[0] for column in result.description], result.fetchall())
 
-    def records(self) -> list[dict[str, Any]]:
+    def keys(self) -> list[str]:
         """A repeated column name gets a number, as in DuckDB's own output."""
         keys: dict[str, None] = {}
         for column in self.columns:
             candidates = (f"{column}_{number}" if number else column for number in itertools.count())
             keys[next(key for key in candidates if key not in keys)] = None
+        return list(keys)
+
+    def records(self) -> list[dict[str, Any]]:
+        keys = self.keys()
         return [dict(zip(keys, row, strict=True)) for row in self.rows]
 
     def pick(self, *columns: str) -> Rows:
@@ -36,6 +40,17 @@ class Rows:
     def without_empty_columns(self) -> Rows:
         filled = [name for at, name in enumerate(self.columns) if any(row[at] not in (None, []) for row in self.rows)]
         return self.pick(*filled) if self.rows else self
+
+
+class Column(NamedTuple):
+    """Long results repeat their values, so each distinct one is turned into text once."""
+
+    distinct: Sequence[Any]
+    places: Sequence[int]
+
+    @classmethod
+    def of(cls, values: Sequence[Any]) -> Column:
+        return cls(values, range(len(values)))
 
 
 @dataclass

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import perfdb
 from perfdb.cli import run_command
-from perfdb.commands.sql import sql_rows
+from perfdb.commands.sql import _executed
 
 ROOT = Path(__file__).parent.parent
 DEMO = ROOT / "perfdb/demo_data"
@@ -31,8 +31,8 @@ class Database:
         return perfdb.load(*paths, db=self.path, **options)
 
     def rows(self, query):
-        result = sql_rows(query, None, self.path)
-        return result and result.rows
+        with _executed(query, None, None, self.path) as (_, relation):
+            return None if relation is None else relation.fetchall()
 
     def one(self, query):
         ((value,),) = self.rows(query)

@@ -14,6 +14,7 @@ from perfdb.commands.options import Cli, Db, Fold, Many, Region, as_frame, choic
 from perfdb.commands.selection import among, select_ranks, select_runs, selected
 from perfdb.errors import UsageError
 from perfdb.rows import Answer, Rows
+from perfdb.storage.concurrent import rows_of_each
 from perfdb.storage.quoting import literal, literals
 
 _ACCEPTABLE = ("vanished", "incomplete", "other_ranks", "untimed", "unrelated")
@@ -80,16 +81,16 @@ def read_comparison(
         bare = connection.execute(" UNION ".join(query.format(among(side)) for side in (a, b))).fetchall()
         by = "kernel" if (True,) in bare else "region"
     sides = f"{literals(a)}, {literals(b)}"
-    totals, rows, verdict, differences = (
-        Rows.of(connection, query)
-        for query in (
-            f"FROM compare_totals({sides}, {settings}) ORDER BY path, measure != 'gpu', measure",
+    rows, verdict, totals, differences = rows_of_each(
+        connection,
+        [
             f"""FROM compare({sides}, {settings}, floor_us := {floor}, by_kernel := {by == "kernel"})
                 ORDER BY list_position({literals(_CHANGES)}, change),
                     abs(coalesce(b_time_s, 0) - coalesce(a_time_s, 0)) DESC, path, kernel""",
             f"FROM compare_verdict({sides}, {settings}, floor_us := {floor}, accept := {literals(accept)})",
+            f"FROM compare_totals({sides}, {settings}) ORDER BY path, measure != 'gpu', measure",
             f"FROM compare_settings({sides}) ORDER BY key",
-        )
+        ],
     )
     notes = brief_issues(connection, a + b, but=["missing_metrics", "no_roofs"])
     for key, in_a, in_b in differences.rows:  # a cluster's name is not for passing on

@@ -14,6 +14,7 @@ from perfdb.commands.options import Cli, Db, Fold, Region, Runs, Where, as_frame
 from perfdb.commands.selection import among, selected, within
 from perfdb.errors import PerfdbError
 from perfdb.rows import Answer, Rows
+from perfdb.storage.quoting import literals
 
 SHOWN = 6
 # The rules do without these.
@@ -33,7 +34,7 @@ def diagnose(
 ) -> Answer:
     """The findings of the `top` kernels and regions (all by default), those that could save most time first."""
     with selected(db, run, where, fold=fold, newest=True) as (connection, runs):
-        found = read_findings(connection, runs, region)
+        found = Rows.of(connection, findings_query(runs, region))
         notes = brief_issues(connection, runs, but=["missing_metrics"])
         notes += [f"{messages.listed(names)}: {text}" for names, text, _ in _open_questions(connection, runs, found)]
         notes += gaps.whole_list(connection, runs) if missing else []
@@ -51,17 +52,16 @@ def diagnose(
     return answer
 
 
-def read_findings(connection: DuckDBPyConnection, runs: list[str], region: str | None = None) -> Rows:
-    query = f"""
+def findings_query(runs: list[str], region: str | None = None) -> str:
+    return f"""
         SELECT
             run, path, region, kernel, finding, kind, unit, rank, saving_ns, run_time_ns, pct_of_run, sampled,
             clock, evidence, advice, dense_rank() OVER (PARTITION BY run ORDER BY findings.kernel_rank) AS kernel_rank,
             file, line, line_text
         FROM findings
         WHERE {among(runs)} AND {within(region)}
-        ORDER BY list_position(?, run), kernel_rank, kind != 'class', rank
+        ORDER BY list_position({literals(runs)}, run), kernel_rank, kind != 'class', rank
     """
-    return Rows.of(connection, query, [runs])
 
 
 def read_notes(connection: DuckDBPyConnection, runs: list[str], findings: Rows) -> Rows:

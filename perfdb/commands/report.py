@@ -11,7 +11,7 @@ from duckdb import DuckDBPyConnection
 
 from perfdb import messages
 from perfdb.commands.compare import read_comparison
-from perfdb.commands.diagnose import read_findings, read_notes
+from perfdb.commands.diagnose import read_notes
 from perfdb.commands.options import OUTPUT, Cli, Db, Fold, PathLike, Private, Runs, Where, as_is, command
 from perfdb.commands.report_tables import read_tables
 from perfdb.commands.selection import among, redactor, selected
@@ -36,7 +36,6 @@ def report(
     with selected(db, run, where, fold=fold) as (connection, runs):
         redact = redactor(connection, runs, private=private)
         tables = read_tables(connection, runs, source=source)
-        tables["findings"] = read_findings(connection, runs)
         tables["notes"] = read_notes(connection, runs, tables["findings"])
         tables["metadata"] = Rows.of(
             connection, f"SELECT run, key, value FROM run_metadata WHERE {among(runs)} ORDER BY key"

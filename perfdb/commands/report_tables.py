@@ -2,8 +2,10 @@
 
 from duckdb import DuckDBPyConnection
 
+from perfdb.commands.diagnose import findings_query
 from perfdb.commands.selection import among
 from perfdb.rows import Rows
+from perfdb.storage.concurrent import rows_of_each
 from perfdb.storage.quoting import literals
 
 _RUNS = """
@@ -90,9 +92,10 @@ def read_tables(connection: DuckDBPyConnection, runs: list[str], *, source: bool
     holders = {holder for _, holder, _ in _TABLES}
     query = " UNION ALL ".join(f"SELECT '{name}' WHERE EXISTS (FROM {name} WHERE {among(runs)})" for name in holders)
     held = {name for (name,) in connection.execute(query).fetchall()}
-    return {
-        name: Rows.of(connection, query.format(runs=among(runs), names=literals(runs), source=source))
-        if holder in held
-        else Rows([], [])
+    wanted = {"findings": findings_query(runs)} | {
+        name: query.format(runs=among(runs), names=literals(runs), source=source)
         for name, holder, query in _TABLES
+        if holder in held
     }
+    found = dict(zip(wanted, rows_of_each(connection, list(wanted.values())), strict=True))
+    return {name: Rows([], []) for name, _, _ in _TABLES} | found

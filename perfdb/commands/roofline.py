@@ -29,7 +29,6 @@ from perfdb.commands.options import (
 )
 from perfdb.commands.selection import among, redactor, selected, within
 from perfdb.errors import PerfdbError, UsageError
-from perfdb.present import files
 from perfdb.present.charts import output as charts
 from perfdb.present.charts.roofline import draw
 from perfdb.present.charts.scene import Scene
@@ -70,8 +69,7 @@ def roofline(
     )
     if (issued or walls) and (model == "flop" or time == "calltree"):
         raise UsageError("--issued and --walls belong to the instruction roofline with --time ncu")
-    if output:
-        files.suffix_of(output, charts.SUFFIXES)
+    charts.prepare(output)
     with selected(db, run, where, fold=fold, newest=True) as (connection, runs):
         ceilings.use_for_session(connection, runs, ceilings.roof_values(ceiling, "--ceiling"))
         scene, advice, _ = read_scene(

@@ -20,9 +20,10 @@ from perfdb.commands.options import (
     PathLike,
 )
 from perfdb.errors import PerfdbError, UsageError
-from perfdb.present import layouts
+from perfdb.messages import printable
+from perfdb.present import formatting
 from perfdb.present.csv_cells import csv_cells
-from perfdb.rows import Answer, Rows
+from perfdb.rows import Rows
 from perfdb.storage import database, user_objects
 from perfdb.storage.open_files import file_id, open_databases
 
@@ -48,34 +49,32 @@ def sql(
 
     caller = sys._getframe(1)
     variables = ChainMap(caller.f_locals, caller.f_globals)
-    with _executed(query, [params] if isinstance(params, str) else params, file, db, variables) as relation:
+    with _executed(query, [params] if isinstance(params, str) else params, file, db, variables) as (_, relation):
         if relation is not None:
             frame: pandas.DataFrame = relation.df()
             return frame
     return pandas.DataFrame()
 
 
-def sql_rows(query: str | None, file: PathLike | None, db: Db) -> Rows | None:
-    with _executed(query, None, file, db) as relation:
-        if relation is None:
-            return None
-        # DuckDB needs pytz to hand such times to Python.
-        shown = [
-            f"#{at}::VARCHAR" if "TIME ZONE" in str(kind) else f"#{at}" for at, kind in enumerate(relation.types, 1)
-        ]
-        as_text = relation.project(", ".join(shown)) if any("::" in column for column in shown) else relation
-        return Rows(relation.columns, as_text.fetchall())
-
-
 def sql_text(query: str | None, file: PathLike | None, db: Db, form: str) -> Iterator[str]:
     """In pieces. CSV goes through a file, so that a slow reader does not keep the database locked."""
     if form != "csv":
-        rows = sql_rows(query, file, db)
-        yield layouts.render("sql", Answer(rows), form, {}) if rows else ""
+        from perfdb.storage.columns import columns_of
+
+        with _executed(query, None, file, db) as (connection, relation):
+            if relation is None:
+                return
+            if relation.columns == ["explain_key", "explain_value"]:
+                plans = Rows(relation.columns, relation.fetchall())
+                lines = (f"{printable(line)}\n" for _, plan in plans.rows for line in plan.splitlines())
+                yield "".join(lines) if form == "table" else formatting.FORMATS[form](plans)
+                return
+            names, columns = relation.columns, columns_of(connection, relation)
+        yield formatting.BY_COLUMN[form](names, columns)
         return
     with tempfile.TemporaryDirectory(prefix="perfdb-") as folder:
         result = Path(folder, "result.csv")
-        with _executed(query, None, file, db) as relation:
+        with _executed(query, None, file, db) as (connection, relation):
             if relation is None:
                 return
             relation.project(csv_cells(relation)).to_csv(str(result))
@@ -87,7 +86,7 @@ def sql_text(query: str | None, file: PathLike | None, db: Db, form: str) -> Ite
 @contextlib.contextmanager
 def _executed(
     query: str | None, params: Any, file: PathLike | None, db: Db, variables: Mapping[str, Any] | None = None
-) -> Iterator[duckdb.DuckDBPyRelation | None]:
+) -> Iterator[tuple[duckdb.DuckDBPyConnection, duckdb.DuckDBPyRelation | None]]:
     """Others can go on reading meanwhile, unless the SQL turns out to change the database."""
     if (query is None) == (file is None):
         raise UsageError("give either a query or -f FILE")
@@ -105,10 +104,10 @@ def _executed(
                 if "read-only mode" not in str(error):
                     raise
             else:
-                yield relation
+                yield connection, relation
                 return
     with database.writing(db, is_ours=True) as connection, _user_errors():
-        yield _run(connection, text, params, variables or {})
+        yield connection, _run(connection, text, params, variables or {})
 
 
 def _is_safe_to_try(kinds: list[str]) -> bool:

@@ -22,7 +22,6 @@ from perfdb.commands.options import (
 from perfdb.commands.selection import redactor, selected
 from perfdb.commands.stats import read_stats
 from perfdb.errors import UsageError
-from perfdb.present import files
 from perfdb.present.charts import output as charts
 from perfdb.present.charts.trend import draw
 
@@ -43,8 +42,7 @@ def trend(
     db: Db = None,
 ) -> charts.Spec:
     """A metric `against` a metadata key, with a line for each value of another `key`, as an Altair chart."""
-    if output:
-        files.suffix_of(output, charts.SUFFIXES)
+    charts.prepare(output)
     if key == against:
         raise UsageError("--key and --against must differ")
     keys = [against, key] if key else [against]

@@ -44,8 +44,6 @@ def render(name: str, answer: Answer, form: str, options: dict[str, Any]) -> str
             return source_text(rows)
         case "compare", "table" | "markdown":
             return comparison.text(answer) if form == "table" else comparison.markdown(answer)
-        case "sql", "table" if rows.columns == ["explain_key", "explain_value"]:
-            return "".join(f"{printable(line)}\n" for _, plan in rows.rows for line in plan.splitlines())
     return formatting.FORMATS[form](rows)
 
 

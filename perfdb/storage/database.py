@@ -161,11 +161,15 @@ def _link(draft: Path, path: Path) -> None:
         raise
 
 
+def configure(connection: DuckDBPyConnection) -> None:
+    connection.execute("SET enable_progress_bar = false")  # it would be drawn on stdout
+    connection.execute("SET asof_loop_join_threshold = 0")  # quadratic when rows are underestimated
+
+
 @contextlib.contextmanager
 def _open(path: Path, *, read_only: bool) -> Iterator[DuckDBPyConnection]:
     with locking.opened(path, read_only=read_only) as connection:
-        connection.execute("SET enable_progress_bar = false")  # it would be drawn on stdout
-        connection.execute("SET asof_loop_join_threshold = 0")  # quadratic when rows are underestimated
+        configure(connection)
         # On views this wide they cost more than they save. A later DuckDB may not know their names.
         with contextlib.suppress(duckdb.ParserException, duckdb.InvalidInputException):
             connection.execute("SET disabled_optimizers = 'projection_placement,projection_pullup,common_subplan'")

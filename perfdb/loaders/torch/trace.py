@@ -125,7 +125,10 @@ class _Whole:
                 builder.add_columns(shape, self._shifted(columns, piece))
         annotated = self._shifted(piece.annotations, piece)
         self._ranges += map(
-            shapes.Ranges, *map(annotated.get, shapes.Ranges._fields[:5]), repeat(DEFAULT_DOMAIN), repeat("push_pop")
+            shapes.Ranges,
+            *(annotated[name] for name in shapes.Ranges._fields[:5]),
+            repeat(DEFAULT_DOMAIN),
+            repeat("push_pop"),
         )
         if not on_gpu["start_ns"]:
             return builder.finish()

@@ -124,7 +124,7 @@ def place_labels(
 def _is_clear(box: Box, leader: Position | None, dot: Dot, rivals: list[Dot], uncrossable: list[Box]) -> bool:
     """Whether a reader can tell whose label it is."""
     if leader:
-        if min((_gap(box, other) for other in rivals), default=99) < 3:
+        if min((_gap(box, other) for other in rivals), default=99) < 7:
             return False
         return not any(part.touches_any(uncrossable) for part in along(dot.x, dot.y, *leader, 1.6))
     return all(_gap(box, other) >= _gap(box, dot) + 3 for other in rivals)

@@ -63,10 +63,11 @@ def panel(name: str, x: Spec, y: Spec, looks: Spec, ink: str = INK) -> Spec:
                 {"type": "rule", "color": GREY, "strokeWidth": 0.6},
                 position
                 | {
-                    "x2": {"value": {"expr": f"{across('datum.x')} + (datum.leader_dx || 0)"}},
-                    "y2": {"value": {"expr": f"{down('datum.y')} + (datum.leader_dy || 0)"}},
+                    "x2": {"value": {"expr": f"{across('datum.x')} + datum.leader_dx"}},
+                    "y2": {"value": {"expr": f"{down('datum.y')} + datum.leader_dy"}},
                 },
-            ),
+            )
+            | {"transform": [{"filter": "isValid(datum.leader_dx)"}]},
             layer("dots", "dots", dots, position | sized | looks),
             layer("roofs", "names", text, words, **_roof_label(name)),
             layer(

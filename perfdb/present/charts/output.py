@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ import msgspec
 
 from perfdb import messages
 from perfdb.present import files, licences
+from perfdb.present.charts import still
 from perfdb.present.charts.style import Spec as Spec
 from perfdb.present.files import PathLike
 from perfdb.storage.cache import cached
@@ -76,10 +78,20 @@ def script_json(value: object) -> str:
     return msgspec.json.encode(value).decode().replace("<", "\\u003c")
 
 
+def prepare(output: PathLike | None) -> None:
+    """Checks the file's name. A picture's renderer takes half a second to start, so it does that meanwhile."""
+    if output and files.suffix_of(output, SUFFIXES) != ".html":
+        import vl_convert
+
+        threading.Thread(target=vl_convert.vegalite_to_svg, args=[{"mark": "point"}]).start()
+
+
 def save(chart: Spec, output: PathLike, title: str) -> None:
     import vl_convert
 
     suffix, spec = files.suffix_of(output, SUFFIXES), drawable(chart)
+    if suffix != ".html":
+        still.freeze(spec)
     if suffix == ".html":
         content = (
             f'<!DOCTYPE html>\n<meta charset="utf-8"><title>{html.escape(title)}</title>\n'
