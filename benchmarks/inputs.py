@@ -16,6 +16,7 @@ import numpy as np
 from isal import igzip
 
 from perfdb.loaders.ncu.container import open_report, zstd
+from tests import writers
 
 
 class Repeater:
@@ -133,4 +134,44 @@ def longer_csv(source: Path, target: Path, megabytes: int) -> Path:
             writer.writerow(noisy)
             if file.tell() > megabytes * 1e6:
                 return target
+    return target
+
+
+def longer_workload(source: Path, target: Path, dispatches: int) -> Path:
+    """A rocprof-compute workload whose dispatches repeat, with 1% of noise in each counter."""
+    shutil.copytree(source, target, ignore=shutil.ignore_patterns("pmc_perf*"), copy_function=shutil.copyfile)
+    target.chmod(0o755)
+    with gzip.open(source / "pmc_perf.csv.gz", "rt") as file:
+        header, *rows = csv.reader(file)
+    random = np.random.default_rng(0)
+    first, last = header.index("obj") + 1, header.index("DispatchNs")
+    counts = np.array([row[first:last] for row in rows], float)
+    with (target / "pmc_perf.csv").open("w", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(header)
+        for number in range(dispatches):
+            at = number % len(rows)
+            noisy = (counts[at] * random.normal(1, 0.01, last - first)).astype(int).tolist()
+            writer.writerow([number, *rows[at][1:first], *noisy, *rows[at][last:]])
+    return target
+
+
+def many_kernels(target: Path, kernels: int) -> Path:
+    """A call tree and a report of made-up kernels in 170 regions."""
+    random = np.random.default_rng(0).random
+    levels = ("lts__t_sectors.sum", "dram__sectors.sum")
+    launches = [
+        (
+            [f"phase{number % 10}", f"part{number % 170}"],
+            f"kernel_{number}",
+            writers.counters(
+                1e3 + 1e6 * random() ** 4, 1e5 + 1e9 * random() ** 3, **{name: 1e3 + 1e6 * random() for name in levels}
+            ),
+        )
+        for number in range(kernels)
+    ]
+    writers.report(target / "kernels.ncu-rep", launches)
+    writers.caliper(
+        target / "kernels.json", [(path, name, one["gpu__time_duration.sum"] / 1e9) for path, name, one in launches]
+    )
     return target

@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -13,11 +14,26 @@ import numpy as np
 
 import perfdb
 from benchmarks import inputs
-from benchmarks.processes import PERFDB, call_time, measure, row, versus
+from benchmarks.processes import PERFDB, Cost, call_time, measure, row, versus
 
 RIVALS = Path(__file__).with_name("rivals.py")
 TUTORIAL_LAUNCHES = 3445
 RANGE_QUESTION = "SELECT * FROM range_times"
+CLICKS = {
+    "Choose a kernel": "#kernels tbody button",
+    "Choose a region": "#kernels tbody td:nth-child(2) button",
+    "Back to the whole run": "#crumbs button",
+    "Sort": "#kernels th:nth-child(6)",
+}
+TIMED_CLICK = """async (target) => {
+    const frame = () => new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
+    const start = performance.now();
+    document.querySelector(target).click();
+    await frame();
+    const answered = performance.now() - start;
+    while (document.body.ariaBusy === "true") await frame();
+    return [answered, performance.now() - start];
+}"""
 
 
 class Benchmarks:
@@ -63,20 +79,57 @@ class Benchmarks:
         row("Load a timeline of 114,000 launches", self._load(timeline), "", "")
         theirs = measure([self._nsys, "stats", "--report", "nvtx_kern_sum", timeline], repeats=1)
         versus("Its time per range, beside `nsys stats`", self._command("sql", RANGE_QUESTION), theirs)
-        longer = inputs.longer_timeline(timeline, self._folder / "longer.sqlite", 10)
+        longer = self._made("longer.sqlite", inputs.longer_timeline, timeline, 10)
         row("Load ten times that", self._load(longer, repeats=1), "", "")
         (self._folder / "trace").mkdir(exist_ok=True)
         trace = shutil.copyfile(self._corpus / "large/train-100-steps.json.gz", self._folder / "trace/trace.json.gz")
         row("Load a trace of 11,400 launches", self._load(trace), "", "")
         theirs = measure([*self._rival, "hta_ranges", trace.parent], repeats=1)
         versus("Its time per range, beside HolisticTraceAnalysis", self._command("sql", RANGE_QUESTION), theirs)
-        longer = inputs.longer_trace(trace, self._folder / "longer.json.gz", 10)
-        row("Load ten times that", self._load(longer, repeats=1), "", "")
+        (self._folder / "longer").mkdir(exist_ok=True)
+        longer = self._made("longer/trace.json.gz", inputs.longer_trace, trace, 10)
+        theirs = measure([*self._rival, "hta_diagnosis", longer.parent], repeats=1, memory=True)
+        versus("Load and diagnose ten times that", self._diagnosed(longer), theirs)
+        ranks = self._made("ranks", inputs.ranks_of_a_job, Path(__file__).parent.parent / "tests/samples/ddp", 64, 5)
+        loaded, diagnosed = self._load(ranks), self._diagnosed(ranks)
+        row("Load 64 ranks, and name the straggler", loaded, diagnosed, f"{diagnosed.seconds / loaded.seconds:.2f}×")
 
     def huge(self) -> None:
-        for launches in (10_000, 100_000):
-            cost = self._load("--run=joined", self._tree, self._report(f"{launches}.ncu-rep", launches))
-            row(f"Load {launches:,} launches", cost, f"{cost.cores:.1f} cores")
+        large, raw_page = (
+            self._corpus / "large",
+            Path(__file__).parent.parent / "tests/samples/bottlenecks-forms/raw-page.csv",
+        )
+        for work, paths in {
+            "100,000 launches": ["--run=joined", self._tree, self._report("100000.ncu-repz", 100_000)],
+            "A raw page of 224 MB": [self._made("large.csv", inputs.longer_csv, raw_page, 224)],
+            "100,000 dispatches": [
+                self._made("amd", inputs.longer_workload, self._corpus / "public/amd/mi200-mixbench", 100_000)
+            ],
+            "A trace of 5 GB": [self._made("5GB.json", inputs.longer_trace, large / "train-100-steps.json.gz", 122)],
+            "10 million launches": [
+                self._made("longest.sqlite", inputs.longer_timeline, large / "train-1000-steps.sqlite", 88)
+            ],
+        }.items():
+            cost = self._load(*paths, repeats=1)
+            row(work, cost, f"{cost.cores:.1f} cores", f"diagnose {self._command('diagnose')}")
+
+    def page(self) -> None:
+        """The report of 5,000 kernels in Chromium: until it is all drawn, and until a click's first frame."""
+        from playwright.sync_api import sync_playwright
+
+        self._load(self._made("kernels", inputs.many_kernels, None, 5000), "--gpu=A100-80GB", repeats=1)
+        address = perfdb.report(output=self._folder / "report.html", db=self._db).absolute().as_uri()
+        with sync_playwright() as playwright:
+            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+
+            def settle(action: Callable[[], object] = lambda: None) -> None:
+                action()
+                page.wait_for_selector("body[aria-busy=false]")
+
+            row("Open", f"{call_time(partial(settle, lambda: (page.goto('about:blank'), page.goto(address)))):.2f} s")
+            for what, target in CLICKS.items():
+                row(what, *(f"{ms:.0f} ms" for ms in page.evaluate(TIMED_CLICK, target)))
+                settle()
 
     def year(self) -> None:
         nights = self._folder / "year"
@@ -109,11 +162,23 @@ class Benchmarks:
             ("stats", ["gips"], {}),
             ("trend", ["gpu_time_s"], {"output": self._folder / "trend.html"}),
             ("roofline", [], {"run": a, "output": self._folder / "roofline.html"}),
+            ("roofline", [], {"run": a, "output": self._folder / "roofline.svg"}),
+            ("roofline", [], {"run": a, "output": self._folder / "roofline.png"}),
             ("report", [], {"run": a, "output": self._folder / "report.html"}),
         ]:
             flags = [f"--{option}={value}" for option, value in options.items()]
             in_python = call_time(partial(getattr(perfdb, name), *arguments, **options, db=self._db))
-            row(f"`{name}`", self._command(name, *arguments, *flags), f"{in_python:.2f} s")
+            row(
+                f"`{name}` {Path(options.get('output', '')).suffix}",
+                self._command(name, *arguments, *flags),
+                f"{in_python:.2f} s",
+            )
+        row("`report` of two", self._command("report", "--run", a, "--run", b, "-o", self._folder / "report.html"))
+        for form in ("csv", "table", "json", "markdown"):
+            row(
+                f"540,000 rows as {form}",
+                self._command("sql", f"--format={form}", f"FROM launch_metrics WHERE run IN ('{a}', '{b}')"),
+            )
         views = "SELECT table_name FROM duckdb_columns() WHERE schema_name = 'main' AND column_name = 'run'"
         queries = {
             view: f"FROM {view} WHERE run IN ('{a}', '{b}')" for view in perfdb.sql(views, db=self._db).table_name
@@ -133,6 +198,14 @@ class Benchmarks:
         path = self._folder / name
         return path if path.exists() else self._repeater.write(path, launches, seed)
 
+    def _made(self, name: str, make: Callable[..., Path], source: Path | None, *sizes: int) -> Path:
+        path = self._folder / name
+        return path if path.exists() else make(*[source] * bool(source), path, *sizes)
+
+    def _diagnosed(self, path: Path) -> Cost:
+        loaded, asked = self._load(path), self._command("diagnose")
+        return loaded._replace(seconds=loaded.seconds + asked.seconds)
+
     def _load(self, *arguments: object, repeats: int = 3):
         return measure([*PERFDB, "load", "--db", self._db, *arguments], repeats=repeats, fresh=self._db, memory=True)
 
@@ -146,9 +219,11 @@ def _rows_of(connection: duckdb.DuckDBPyConnection, query: str) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("groups", nargs="+", choices=["thicket", "agreement", "timelines", "huge", "year", "questions"])
+    parser.add_argument(
+        "groups", nargs="+", choices=["thicket", "agreement", "timelines", "huge", "page", "year", "questions"]
+    )
     parser.add_argument("--corpus", type=Path, required=True)
-    parser.add_argument("--folder", type=Path, required=True, help="for 12 GB of inputs, which are reused")
+    parser.add_argument("--folder", type=Path, required=True, help="for 25 GB of inputs, which are reused")
     parser.add_argument("--rival-python", default=sys.executable)
     parser.add_argument("--nsys", default="nsys")
     given = parser.parse_args()
