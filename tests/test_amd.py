@@ -228,3 +228,63 @@ def test_rocpd_and_json_are_refused_by_name(db, tmp_path):
     for file, name in (("r.db", "rocpd"), ("r.json", "rocprofv3's JSON")):
         said = db.cli("load", file, status=1).stderr
         assert name in said and "--output-format csv" in said
+
+
+def long_rows(*groups):
+    """Each group is a GPU, a start and a counter of dispatch 1."""
+    sizes = {"Dispatch_ID": 1, "Kernel_Name": "k", "Grid_Size": 64, "Workgroup_Size": 64}
+    return [
+        sizes
+        | {
+            "GPU_ID": gpu,
+            "Start_Timestamp": start,
+            "End_Timestamp": start + 5,
+            "Counter_Name": name,
+            "Counter_Value": 7,
+        }
+        for gpu, start, name in groups
+    ]
+
+
+@pytest.mark.parametrize(
+    ("groups", "said"),
+    [
+        ([(2, 10, "SQ_WAVES"), (2, 20, "SQ_WAVES")], "two processes"),
+        ([(2, 10, "SQ_WAVES"), (3, 20, "SQ_INSTS")], "different GPUs"),
+    ],
+)
+def test_dispatches_that_cannot_be_told_apart_are_refused(db, tmp_path, groups, said):
+    amd.sheet(tmp_path / "app/pmc_perf.csv", long_rows(*groups))
+    assert said in db.cli("load", "app", status=1).stderr
+
+
+def test_a_file_for_each_pass_and_the_tables_beside_them(db, tmp_path):
+    amd.sheet(tmp_path / "app/sysinfo.csv", [amd.SYSINFO])
+    amd.sheet(tmp_path / "app/pmc_kernel_top.csv", [{"Kernel_Name": "k", "Count": 1}])
+    for number, name in enumerate(("SQ_WAVES", "SQ_INSTS")):
+        rows = [
+            row | {"Correlation_Id": 1, "Agent_Id": row["GPU_ID"]} for row in long_rows((2, 10, name), (3, 20, name))
+        ]
+        amd.sheet(tmp_path / f"app/results_pmc_perf_{number}.csv", rows)
+    assert db.load(*(tmp_path / "app").iterdir()) == ["app"]
+    assert db.lookup("SELECT metric, value FROM kernel_metrics") == {
+        "SQ_WAVES": 14,
+        "SQ_INSTS": 14,
+        "Dispatch_Duration": 10,
+    }
+
+
+def test_a_renamed_workload_is_a_run_of_its_own(db, tmp_path):
+    for name, ns in (("before", 100), ("after", 300)):
+        (amd.workload(tmp_path / "app", [("k", ns, amd.counters())]) / "pmc_perf.csv").rename(
+            f"app/pmc_perf_{name}.csv"
+        )
+    db.load("app/pmc_perf_before.csv", "app/pmc_perf_after.csv")
+    assert db.lookup("SELECT run, duration_ns FROM kernels") == {"pmc_perf_before": 100, "pmc_perf_after": 300}
+
+
+def test_a_trace_cut_between_rows_fails_the_gate(db, tmp_path):
+    kernels = amd.v3(tmp_path / "cut", TWO_REGIONS * 3) / "app_kernel_trace.csv"
+    kernels.write_text("".join(kernels.read_text().splitlines(keepends=True)[:7]))
+    db.load(amd.v3(tmp_path / "whole", TWO_REGIONS * 3), tmp_path / "cut")
+    assert "last 3 launches" in db.cli("compare", "whole", "cut", "--check", status=1).stderr

@@ -107,3 +107,11 @@ def test_the_shell_completes(db, typed, offered):
     }
     program = Path(sys.executable).with_name("perfdb")
     assert subprocess.check_output([program], env=os.environ | asked, text=True).split() == [offered]
+
+
+def test_a_load_that_cannot_keep_within_its_memory_takes_more(db, monkeypatch):
+    monkeypatch.setattr(
+        "perfdb.storage.derive.limit_memory", lambda connection, _: connection.execute("SET memory_limit = '8MB'")
+    )
+    db.load(*NAIVE)
+    assert db.one("SELECT count(*) FROM launches") == 39

@@ -50,7 +50,9 @@ def whole_list(connection: DuckDBPyConnection, runs: Sequence[str]) -> list[str]
         SELECT list(DISTINCT metric ORDER BY metric), counter_tool, counter_flag, separator
         FROM missing_metrics JOIN _derived.vendors USING (run) WHERE {among(runs)} GROUP BY ALL ORDER BY ALL
     """
-    return [_addition(*row) for row in connection.execute(query).fetchall()] or ["No metric is missing"]
+    return [_addition(*row) for row in connection.execute(query).fetchall()] or [
+        "No metric is missing from the counters, if any were loaded"
+    ]
 
 
 def _addition(metrics: list[str], tool: str, flag: str, separator: str) -> str:

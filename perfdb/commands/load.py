@@ -4,6 +4,7 @@ Example: perfdb load run.cali run.ncu-rep --tag size=8M
 """
 
 import os
+import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -125,17 +126,20 @@ class _Loader:
         if not self._path.exists():
             self._empty_database = database.empty_database()
 
-    def store(self, batch: Sequence[Parsed]) -> None:
+    def store(self, batch: Sequence[Parsed], *, frugal: bool = True) -> None:
         from perfdb.commands.load_summary import summary
         from perfdb.ingest import storing
         from perfdb.storage import database
 
         try:
             with database.changing(self._path, self._empty_database, is_ours=self._is_ours) as connection:
-                placements = storing.store(connection, batch, self._settings)
+                placements = storing.store(connection, batch, self._settings, frugal=frugal)
                 lines = summary(connection, placements)
-        except (DatabaseError, UsageError):
-            raise
+        except (DatabaseError, UsageError) as error:
+            if not (frugal and re.search("Out of Memory|could not allocate|failed to (pin|allocate)", str(error))):
+                raise
+            self.store(batch, frugal=False)  # not all of DuckDB's operators can spill
+            return
         except PerfdbError as error:
             if not any(parsed.plan.searched for parsed in batch):
                 raise

@@ -47,7 +47,8 @@ def source(
         raise PerfdbError(
             f"no lines of {kernel} were found; these kernels have some: {messages.listed([name for (name,) in others])}"
             if others
-            else f"{messages.listed(runs)} has no source metrics; use `perfdb profile` or `ncu --set full`"
+            else f"{messages.listed(runs)} has no source metrics; on NVIDIA GPUs, "
+            "use `perfdb profile` or `ncu --set full`"
         )
     records = rows.records()
     absent = {record["file"] for record in records if record["file"] and record["text"] is None}

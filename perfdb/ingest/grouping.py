@@ -48,6 +48,7 @@ def scan(paths: Sequence[Path], run: str | None, *, ranks: bool) -> Scan:
     origins: dict[Source, Path | None] = {}
     spoiled: set[tuple[Path, str]] = set()
     skipped: set[Path] = set()
+    found_paths: set[Path] = set()
     named_ranks, databases = RanksInNames(), open_databases()
     for given in paths:
         root = Path(os.path.abspath(given))  # noqa: PTH100 - a link's own name is the one the user knows
@@ -63,9 +64,10 @@ def scan(paths: Sequence[Path], run: str | None, *, ranks: bool) -> Scan:
                 found.failures.append(about(path, error))
                 spoiled.add((path.parent, stem_of(path.name, rank)))
             else:
-                if source:
+                if source and source.path not in found_paths:
+                    found_paths.add(source.path)
                     origins.setdefault(source, searched)
-                else:
+                elif not source:
                     skipped.add(path)
     found.skipped = len(skipped.difference(*(source.files for source in origins)))
     exported = {source.path.with_suffix("") for source in origins if source.format is formats.NSYS_SQLITE}

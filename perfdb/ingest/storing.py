@@ -5,6 +5,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
+from perfdb import messages
 from perfdb.errors import PerfdbError, UsageError
 from perfdb.ingest.contents import Contents
 from perfdb.ingest.parsing import Parsed
@@ -24,9 +25,14 @@ def read_catalog(connection: DuckDBPyConnection) -> Catalog:
     return Catalog(stored_runs.values())
 
 
-def store(connection: DuckDBPyConnection, batch: Sequence[Parsed], settings: Settings) -> list[Placement]:
+def store(
+    connection: DuckDBPyConnection, batch: Sequence[Parsed], settings: Settings, *, frugal: bool
+) -> list[Placement]:
     """Several runs share the statements, whose fixed cost is most of a small run's."""
-    derive.limit_memory(connection, sum(contents.cells for parsed in batch for contents in parsed.contents.values()))
+    if frugal:
+        derive.limit_memory(
+            connection, sum(contents.cells for parsed in batch for contents in parsed.contents.values())
+        )
     writer = _Writer(connection, settings)
     placements = [writer.place(parsed) for parsed in batch]
     writer.finish()
@@ -120,7 +126,8 @@ class _Writer:
             self._append("tags", [(run, *tag) for run in set(self._described) for tag in tags.items()])
         if self._gpu:
             execute("UPDATE _facts.runs SET gpu = ? WHERE list_contains(?, run)", [self._gpu, self._described])
-        insert(self._connection, self._contents)
+        with messages.progress("Storing", sum(one.cells for one in self._contents.values())) as advance:
+            insert(self._connection, self._contents, advance)
         if outdated := self._stored_before.intersection(self._changed):
             derive.forget(self._connection, sorted(outdated))
         if self._changed:

@@ -73,7 +73,7 @@ PROFILE_SUFFIXES = {".cali", ".ncu-rep", ".ncu-repz", ".nsight-cuprof-report", "
 _AS_CSV = "collect it again with `rocprofv3 --output-format csv`"
 LINES_SUFFIX = ".perfdb-lines"
 _RANK_FILE = re.compile(r"rank.?\d+.*\.(json|gz|sqlite)$", re.IGNORECASE)
-_RANK_IN_TRACE = re.compile(r'"distributedInfo"\s*:\s*\{[^{}]*?"rank"\s*:\s*(\d{1,7})')
+_RANK_IN_TRACE = re.compile(r'"distributedInfo"\s*:\s*\{(?:[^{}]|\{[^{}]*\})*?"rank"\s*:\s*(\d{1,7})')
 
 
 @dataclass(frozen=True)
@@ -125,8 +125,6 @@ def identify(path: Path, *, named: bool) -> Source | None:
     if found in (ROCPROF_WORKLOAD, ROCPROF_COUNTERS, ROCPROF_TRACE):
         return _bundled(path, found)
     if found is None:
-        if path.name.endswith("agent_info.csv") and "Logical_Node_Id" in content:  # its counters or traces bring it
-            return None
         if '"rocprofiler-sdk-tool"' in content[:200]:
             raise BadProfile(f"is rocprofv3's JSON; {_AS_CSV}")
         if layout.is_counter_file(path):
@@ -134,6 +132,8 @@ def identify(path: Path, *, named: bool) -> Source | None:
                 "has no header that names its dispatches and kernels: it is empty, damaged or of an unknown release; "
                 "collect it again"
             )
+        if (leader := layout.leader(path)) and leader != path:
+            return identify(leader, named=named)
         if not content.strip() and (named or path.suffix in PROFILE_SUFFIXES or _RANK_FILE.search(path.name)):
             raise EmptyProfile("is empty; check that the profiler finished, and collect it again")
         if named or path.suffix in PROFILE_SUFFIXES:
@@ -154,7 +154,7 @@ def _bundled(path: Path, found: Format) -> Source | None:
     elif found is ROCPROF_COUNTERS and layout.sibling(path, "counter_collection"):
         bundle = layout.counters(path)
     else:
-        bundle = layout.workload(path)
+        found, bundle = ROCPROF_WORKLOAD, layout.workload(path)
     return Source(bundle.files[0], found, None, bundle)
 
 

@@ -65,20 +65,20 @@ class Export:
         self._string = cache(self._look_up)
         self._find_pauses()
 
-    def read_cpu_side(self) -> None:
+    def read_cpu_side(self) -> Iterator[Profile]:
         if f"{_CUPTI}RUNTIME" in self._tables:
             end = "ifnull((SELECT until FROM pauses WHERE since = start), end)" if self._is_paused else "end"
             cells = [*_THREAD, "start", end, "ifnull(correlationId, -2)", "nameId"]
-            self._copy(shapes.ApiCalls, f"{_CUPTI}RUNTIME", cells, self._api_name)
+            yield from self._copy(shapes.ApiCalls, f"{_CUPTI}RUNTIME", cells, self._api_name)
         for table in self._tables.intersection(_MPI_TABLES):
-            self._copy(
+            yield from self._copy(
                 shapes.ApiCalls, table, [*_THREAD, "start", "ifnull(end, start)", "-2", "textId"], self._api_name
             )
         if "ThreadNames" in self._tables:
             for process, thread, name in self._query(f"SELECT {', '.join(_THREAD)}, nameId FROM ThreadNames"):
                 self.builder.add(shapes.Threads(process, thread, self._string(name)))
 
-    def read_gpu_side(self) -> None:
+    def read_gpu_side(self) -> Iterator[Profile]:
         kernel_tables = {name for name in self._tables if re.match(rf"{_CUPTI}\w*KERNEL", name)}
         if kernel_tables and f"{_CUPTI}KERNEL" not in kernel_tables:
             raise BadProfile(f"has an unknown schema, with its kernels in {min(kernel_tables)}; upgrade perfdb")
@@ -99,7 +99,7 @@ class Export:
         }
         for table, (cells, name_id) in activities.items():
             if _CUPTI + table in self._tables:
-                self._copy(shapes.GpuActivities, _CUPTI + table, _ON_GPU + cells, name_id)
+                yield from self._copy(shapes.GpuActivities, _CUPTI + table, _ON_GPU + cells, name_id)
         if "NVTX_EVENTS" in self._tables:
             add_ranges(self.builder, self._ranges())
         self._describe()
@@ -148,7 +148,7 @@ class Export:
     def _kernel_name(self, string_id: int) -> int:
         return self.builder.kernel(spelling.demangled(self._string(string_id), ""))
 
-    def _copy(self, shape: Any, table: str, cells: list[str], name_id: Callable[[int], int]) -> None:
+    def _copy(self, shape: Any, table: str, cells: list[str], name_id: Callable[[int], int]) -> Iterator[Profile]:
         """Copy `cells`, which are in the order of the shape's fields, translating only their names."""
         fields = shape._fields[: len(cells)]
         # sqlite3 is slow to hand over a cell, so each column comes as one text.
@@ -156,7 +156,7 @@ class Export:
         rows = f"FROM {table} WHERE {self._unpaused(table)} AND rowid"
         first = f"(SELECT rowid {rows} > :last ORDER BY rowid LIMIT 1)"
         query = f"SELECT count(*), max(rowid), {joined} {rows} BETWEEN {first} AND {first} + {_CHUNK_ROWS}"
-        last, total = -math.inf, 0
+        last, total, most = -math.inf, 0, self._query(f"SELECT max(rowid) FROM {table}").fetchone()[0] or 1
         while True:
             count, last, *texts = self._connection.execute(query, {"last": last}).fetchone()
             if not count:
@@ -168,7 +168,10 @@ class Export:
                 raise ValueError(f"{table} has text in place of a number")
             name_ids = {key: name_id(key) for key in set(columns["name_id"])}
             columns["name_id"] = list(map(name_ids.__getitem__, columns["name_id"]))
-            self.builder.add_columns(shape, columns)
+            chunk = Builder()
+            chunk.add_columns(shape, columns)
+            # A side's first table is nearly all of its work.
+            yield Profile(chunk.profile.tables, progress=min(total / most, 1) * table.endswith(("KERNEL", "RUNTIME")))
 
     def _ranges(self) -> Iterator[shapes.Ranges]:
         timed = self._tables & {"NVTX_EVENTS", f"{_CUPTI}RUNTIME", f"{_CUPTI}KERNEL"}
@@ -216,18 +219,18 @@ def parts(path: Path, options: Options) -> list[Part]:
     return [partial(_read, path, Export.read_gpu_side), partial(_read, path, Export.read_cpu_side)]
 
 
-def read_whole(path: Path) -> Profile:
+def read_whole(path: Path) -> Iterator[Profile]:
     return _read(path, Export.read_gpu_side, Export.read_cpu_side)
 
 
-def _read(path: Path, *steps: Callable[[Export], None]) -> Profile:
+def _read(path: Path, *steps: Callable[[Export], Iterator[Profile]]) -> Iterator[Profile]:
     try:
         uri = f"{path.absolute().as_uri()}?mode=ro&immutable=1"
         with closing(sqlite3.connect(uri, uri=True)) as connection:
             connection.text_factory = partial(str, encoding="utf-8", errors="replace")
             export = Export(connection)
             for step in steps:
-                step(export)
-            return export.builder.finish()
+                yield from step(export)
+            yield export.builder.finish()
     except (sqlite3.Error, msgspec.DecodeError, TypeError, OverflowError, ValueError, RecursionError) as error:
         raise BadProfile(f"is cut short or damaged ({error}); export it again") from error

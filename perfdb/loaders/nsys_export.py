@@ -4,6 +4,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from perfdb.errors import BadProfile
@@ -12,7 +13,7 @@ from perfdb.loaders.formats import Options
 from perfdb.loaders.profile import Profile
 
 
-def read(path: Path, options: Options) -> Profile:
+def read(path: Path, options: Options) -> Iterator[Profile]:
     if not shutil.which("nsys"):
         raise BadProfile(
             "needs nsys, which is not on PATH; where it is installed, run "
@@ -25,4 +26,4 @@ def read(path: Path, options: Options) -> Profile:
         if done.returncode or not exported.exists():
             said = (done.stderr.strip() or done.stdout.strip() or "no message").splitlines()[-1]
             raise BadProfile(f"could not be exported by nsys ({said}); use the nsys that recorded it")
-        return nsys.read_whole(exported)
+        yield from nsys.read_whole(exported)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from duckdb import DuckDBPyConnection
 
+from perfdb import messages
 from perfdb.errors import PerfdbError
 from perfdb.storage import definitions
 from perfdb.storage.definitions import Statement
@@ -13,8 +14,8 @@ _SLICE = 5000
 
 
 def limit_memory(connection: DuckDBPyConnection, cells: int) -> None:
-    """Left alone, DuckDB would keep all that it writes in memory. Its needs grow far more slowly than that."""
-    connection.execute(f"SET memory_limit = '{min(max(300, 10 * cells // 10**6), 800)}MB'")
+    """Left alone, DuckDB would keep all that it writes in memory. Past this, it spills to a folder beside the file."""
+    connection.execute(f"SET memory_limit = '{min(max(300, 20 * cells // 10**6), 800)}MB'")
 
 
 def forget(connection: DuckDBPyConnection, runs: Sequence[str]) -> None:
@@ -26,8 +27,9 @@ def forget(connection: DuckDBPyConnection, runs: Sequence[str]) -> None:
 def derive(connection: DuckDBPyConnection, runs: Sequence[str], *, may_refuse: bool = True) -> None:
     """A step that is a bare SELECT gives the reasons to refuse the load."""
     held: set[str] | None = None
-    with preparing(connection, runs):
-        for file in definitions.files():
+    files = [file for file in definitions.files() if file.name.startswith("derive")]
+    with preparing(connection, runs), messages.progress("Joining", len(files)) as advance:
+        for file in files:
             if file.when and held is None:
                 held = {what for (what,) in connection.execute("SELECT DISTINCT unnest(holds) FROM loading").fetchall()}
             for step in file.statements if file.when <= (held or set()) else ():
@@ -36,6 +38,7 @@ def derive(connection: DuckDBPyConnection, runs: Sequence[str], *, may_refuse: b
                         raise PerfdbError(reason)
                 elif not step.is_definition:
                     _run(connection, step)
+            advance(1)
 
 
 @contextlib.contextmanager

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from arro3.core import Array, DataType, RecordBatch, Table
@@ -29,8 +29,10 @@ def table_of(shape: type) -> str:
     return "".join(f"_{c.lower()}" if c.isupper() else c for c in shape.__name__).lstrip("_")
 
 
-def insert(connection: DuckDBPyConnection, files: Mapping[int, Iterable[Profile]]) -> None:
-    """`files` are the parts of each file, by its id. Small parts share their statements."""
+def insert(
+    connection: DuckDBPyConnection, files: Mapping[int, Iterable[Profile]], advance: Callable[[float], object] = float
+) -> None:
+    """`files` are the parts of each file, by its id. Small parts share their statements. `advance` counts cells."""
     parts: list[tuple[int, Profile]] = []
     cells = 0
     for file_id, profiles in files.items():
@@ -39,6 +41,7 @@ def insert(connection: DuckDBPyConnection, files: Mapping[int, Iterable[Profile]
             cells += profile.cells
             if cells > _VALUES_PER_INSERT:
                 _insert_parts(connection, parts)
+                advance(cells)
                 parts, cells = [], 0
     _insert_parts(connection, parts)
 

@@ -37,6 +37,7 @@ class _Dispatch:
     threads: int
     workgroup_size: int
     ids: dict[str, int]
+    first_counter: str
     durations: list[int] = field(default_factory=list)  # one for each pass
 
 
@@ -101,6 +102,13 @@ class _Reader:
 
     def finish(self, agents: Mapping[int, int | None], device: int | None, paths: Mapping[int, int]) -> None:
         builder, dispatches = self.builder, self.dispatches.values()
+        # Processes number their dispatches alike, and only their GPUs tell them apart.
+        if len({(key[0], one.first_counter) for key, one in self.dispatches.items()}) > len(
+            {key[0] for key in self.dispatches}
+        ):
+            raise BadProfile(
+                "has passes that ran on different GPUs; choose one with ROCR_VISIBLE_DEVICES, and collect it again"
+            )
         name_id = cache(builder.kernel)
         for one in dispatches:
             ids = one.ids
@@ -134,7 +142,7 @@ class _Reader:
     def _wanted(self, name: str) -> bool:
         return name not in self._taken and self._options.keeps(name)
 
-    def _dispatch(self, cells: Mapping[str, str], occurrence: int, file: str) -> _Dispatch:
+    def _dispatch(self, cells: Mapping[str, str], occurrence: int, counter: str, file: str) -> _Dispatch:
         """Notes one pass of it."""
         key = (str(sheets.whole(cells["Dispatch_ID"])), cells.get("GPU_ID", "") * self._by_gpu, occurrence)
         kernel, threads = self._signature(cells["Kernel_Name"]), sheets.whole(cells["Grid_Size"])
@@ -142,7 +150,7 @@ class _Reader:
             limits.check(len(self.dispatches) + 1, limits.LAUNCHES, "launches")
             ids = {name: sheets.agent(cells[name]) for name in _IDS if cells.get(name)}
             one = self.dispatches[key] = _Dispatch(
-                len(self.dispatches), kernel, threads, sheets.whole(cells["Workgroup_Size"]), ids
+                len(self.dispatches), kernel, threads, sheets.whole(cells["Workgroup_Size"]), ids, counter
             )
             for name in (name for name in _SETTINGS if cells.get(name) and self._options.keeps(name)):
                 series = self._settings.get(name) or self._settings.setdefault(name, self._series(name))
@@ -173,7 +181,7 @@ class _Reader:
             for row in zip(*map(columns.__getitem__, describing), strict=True):
                 cells = dict(zip(describing, row, strict=True))
                 seen[key := (cells["Dispatch_ID"], cells.get("GPU_ID", ""))] += 1
-                ordinals.append(self._dispatch(cells, seen[key] - 1, sheet.name).ordinal)
+                ordinals.append(self._dispatch(cells, seen[key] - 1, "".join(counters[:1]), sheet.name).ordinal)
             yield [
                 Series(self.builder.metric(name, vendor="amd"), ordinals, _numbers(columns[name])) for name in wanted
             ]
@@ -193,13 +201,18 @@ class _Reader:
                 last, key = cells, (cells[0], hash(cells))
                 if key not in passes:
                     passes[key] = (
-                        self._dispatch(dict(zip(describing, cells, strict=True)), 0, sheet.name).ordinal,
+                        self._dispatch(dict(zip(describing, cells, strict=True)), 0, row[name_at], sheet.name).ordinal,
                         len(passes),
                     )
                 ordinal, number = passes[key]
             name = row[name_at]
             if owners[name].setdefault(ordinal, number) == number:
                 values[name][ordinal] = values[name].get(ordinal, 0) + float(row[value_at] or "nan")
+        if len({number for of_counter in owners.values() for number in of_counter.values()}) < len(passes):
+            raise BadProfile(
+                f"repeats a dispatch with the same counters in {sheet.name}, as from two processes or runs; "
+                "profile each into a folder of its own"
+            )
         yield [
             Series(self.builder.metric(name, vendor="amd"), array("i", counted), array("d", counted.values()))
             for name, counted in values.items()

@@ -13,7 +13,9 @@ _V3_FILE = re.compile(
 _TRACES = ("kernel_trace", "memory_copy_trace", "hip_api_trace", "marker_api_trace", "hsa_api_trace")
 _PASS_FOLDER = re.compile(r"(?:pmc|pass)_?(\d+)")
 # A workload keeps the passes that were merged, and tables that were made from them.
-_WORKLOAD_FILE = re.compile(r"(pmc_|results_|SQ_|timestamps|sysinfo|roofline).*\.csv(\.gz)?")
+_WORKLOAD_FILE = re.compile(
+    r"((results_)?(pmc_perf(_\d+)?|SQ_[A-Z_]+)|pmc_kernel_top|pmc_dispatch_info|timestamps|sysinfo|roofline)\.csv(\.gz)?"
+)
 
 
 class Bundle(NamedTuple):
@@ -26,9 +28,9 @@ def workload(path: Path) -> Bundle:
     about = [*_found(folder, "sysinfo"), *_found(folder, "roofline")]
     if not _WORKLOAD_FILE.fullmatch(path.name):
         return Bundle((path, *about), path)
-    passes = _found(folder, "pmc_perf") or _in_order(
-        [*folder.glob("results_*.csv*")] or [*folder.glob("pmc_perf_*.csv*")]
-    )
+    own = [file for file in folder.iterdir() if _WORKLOAD_FILE.fullmatch(file.name)]
+    results, unmerged = ([file for file in own if file.name.startswith(start)] for start in ("results_", "pmc_perf_"))
+    passes = _in_order(results) or _found(folder, "pmc_perf") or _in_order(unmerged)
     if not passes and path not in about:
         return Bundle((path, *about), path)
     if not passes:
@@ -67,6 +69,16 @@ def trace(path: Path) -> Bundle | None:
     return Bundle((*traces, *filter(None, [sibling(path, "agent_info")])), home)
 
 
+def leader(path: Path) -> Path | None:
+    """For a table that only accompanies a profile, such as its roofs or statistics, a file of that profile."""
+    if _WORKLOAD_FILE.fullmatch(path.name):
+        return next(iter(_found(path.parent, "sysinfo") + _found(path.parent, "pmc_perf")), None)
+    if found := re.fullmatch(r"(.*?)(agent_info|(kernel|memory_copy|domain|[a-z]+_api)_stats)\.csv(\.gz)?", path.name):
+        kinds = ("counter_collection", *_TRACES)
+        return next((file for kind in kinds for file in _found(path.parent, found[1] + kind)), None)
+    return None
+
+
 def is_counter_file(path: Path) -> bool:
     return bool(re.fullmatch(r"(pmc_perf|results_pmc_perf_\d+|.*counter_collection)\.csv(\.gz)?", path.name))
 
@@ -80,8 +92,10 @@ def passes_of(path: Path) -> list[Path]:
     passes = []
     for folder in _in_order([one for one in own_folder.parent.iterdir() if _PASS_FOLDER.fullmatch(one.name)]):
         files = _counter_files(folder)
-        twins = files if is_alone else [file for file in files if _prefix(file) == _prefix(path)]
-        if files and len(twins) != 1:
+        twins = [file for file in files if _prefix(file) == _prefix(path)]
+        if is_alone and len(files) == 1 and "rank" not in _prefix(path):
+            twins = files
+        if len(twins) > 1 or (files and not twins and _prefix(path).isdigit()):
             raise BadProfile(
                 f"is of one of several processes, and {folder.name} does not show which is its twin; "
                 "give each process one name in all passes, as with `rocprofv3 -o rank%rank%`"

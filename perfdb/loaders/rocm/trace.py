@@ -1,8 +1,10 @@
 """rocprofv3's kernel, copy, HIP and marker traces, as a timeline."""
 
 import math
+import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 from perfdb.errors import EmptyProfile
@@ -12,6 +14,8 @@ from perfdb.loaders.profile import Builder, Profile
 from perfdb.loaders.ranges import add_ranges
 from perfdb.loaders.rocm import devices, layout, sheets
 from perfdb.loaders.rocm.calls import Host
+
+_LAUNCH = re.compile(r"hip\w*Launch(Cooperative)?Kernel\w*")
 
 
 def read(path: Path, options: Options) -> Profile:
@@ -29,11 +33,18 @@ def read(path: Path, options: Options) -> Profile:
         builder.add(shapes.ApiCalls(*call[:5], builder.text(call.name)))
     add_ranges(builder, host.ranges())
     devices.of_agents(builder, layout.sibling(path, "agent_info"))
-    if any(
-        call.name.startswith(("hipLaunchKernel", "hipModuleLaunch", "hipExtModuleLaunch")) for call in host.calls
-    ) and (layout.sibling(path, "kernel_trace") is None):
-        builder.issue("no_kernels", "has launches but no kernel trace beside it; add --kernel-trace to rocprofv3")
+    _check_launches(builder, host, {call.correlation for call in launchers.values()})
     return builder.finish()
+
+
+def _check_launches(builder: Builder, host: Host, fulfilled: set[int]) -> None:
+    """A file that is cut between two rows shows only in the calls. Those that are captured into a graph run later."""
+    launches = sorted((call for call in host.calls if _LAUNCH.fullmatch(call.name)), key=lambda call: call.start_ns)
+    last = len(list(takewhile(lambda call: call.correlation not in fulfilled, reversed(launches))))
+    if last and not any("BeginCapture" in call.name for call in host.calls):
+        builder.issue(
+            "cut_short", f"has no kernels for its last {last:,} launches; check --kernel-trace and any filter"
+        )
 
 
 def _kernels(builder: Builder, path: Path, process: int) -> Iterator[shapes.GpuActivities]:

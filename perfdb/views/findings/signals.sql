@@ -25,7 +25,7 @@ WITH counts AS (
         'l1_busy_ns', 'shared_busy_ns', 'l2_busy_ns', 'dram_busy_ns', 'fp64_busy_ns', 'fp32_busy_ns', 'tensor_busy_ns',
         'integer_busy_ns', 'special_busy_ns', 'load_store_busy_ns', 'atomic_busy_ns', 'occupied_ns', 'occupiable_ns',
         'grid_size_ns', 'waves_ns', 'tail_ns', 'register_limited_ns', 'shared_limited_ns', 'roof', 'other_execution',
-        'outlier_ns'
+        'outlier_ns', 'given'
     ]) AS model
     LEFT JOIN _derived.devices ON model.run = devices.run AND model.device IS NOT DISTINCT FROM devices.device
     LEFT JOIN (
@@ -77,8 +77,12 @@ sides AS (
         *,
         -- compute_pct: `sm_throughput_pct`, else the load on the busiest unit that was measured.
         coalesce(sm_throughput_pct, greatest(issue_pct, fp64_pct, fp32_pct, tensor_pct)) AS compute_pct,
-        -- memory_pct: `memory_throughput_pct`, else the load on the busiest level.
-        coalesce(memory_throughput_pct, greatest(l1_pct, shared_pct, l2_pct, dram_pct)) AS memory_pct
+        -- memory_pct: `memory_throughput_pct`; without that, or under your own roofs, the busiest level's load.
+        coalesce(
+            CASE WHEN dram_busy_ns IS NOT NULL OR NOT coalesce(list_has_any(given, ['l1', 'l2', 'dram']), FALSE)
+                THEN memory_throughput_pct END,
+            greatest(l1_pct, shared_pct, l2_pct, dram_pct)
+        ) AS memory_pct
     FROM loads
 ),
 

@@ -12,15 +12,18 @@ SELECT
             WHEN sm_throughput_pct IS NOT NULL THEN format('SM {:.0f}%', sm_throughput_pct)
             ELSE format('SM at least {:.0f}%', compute_pct)
         END,
-        format('memory {:.0f}%', memory_pct),
+        format('memory {}{:.0f}%',
+            CASE WHEN class IS NULL AND memory_throughput_pct IS NULL THEN 'at least ' ELSE '' END, memory_pct),
         CASE WHEN class = 'latency_bound' THEN format('{:.0f}% of warp time in the stall {}', stall_pct, stall) END,
         CASE WHEN outlier_share > 0.5 THEN format('{:.0f}% of its time is in launches far slower than their twins',
             100 * outlier_share) END,
-        CASE WHEN class IS NULL THEN 'arithmetic and tensor pipes not all measured' END
+        CASE WHEN class IS NULL AND sm_throughput_pct IS NULL THEN 'arithmetic and tensor pipes not all measured' END
     ) AS evidence,
     CASE
         WHEN outlier_share > 0.5
             THEN 'A first use of memory or code is the likely cost, not the kernel: prefetch the data, or warm up.'
+        WHEN class IS NULL AND sm_throughput_pct IS NOT NULL
+            THEN 'Collect the metrics of every memory level: without them, it may only look idle.'
         WHEN class IS NULL
             THEN 'Collect the throughput and tensor metrics: without them, matrix products only look idle.'
         WHEN unit = 'dram' THEN 'Move fewer bytes: fuse kernels, reuse data in cache, or use narrower types.'
