@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -40,17 +40,6 @@ class Rows:
     def without_empty_columns(self) -> Rows:
         filled = [name for at, name in enumerate(self.columns) if any(row[at] not in (None, []) for row in self.rows)]
         return self.pick(*filled) if self.rows else self
-
-
-class Column(NamedTuple):
-    """Long results repeat their values, so each distinct one is turned into text once."""
-
-    distinct: Sequence[Any]
-    places: Sequence[int]
-
-    @classmethod
-    def of(cls, values: Sequence[Any]) -> Column:
-        return cls(values, range(len(values)))
 
 
 @dataclass

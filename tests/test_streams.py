@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,8 @@ import pandas
 import pytest
 
 import perfdb
+from perfdb.present import formatting
+from perfdb.rows import Rows
 from tests import writers
 from tests.support import BLOCK, FORMS, NAIVE
 
@@ -115,3 +118,19 @@ def test_a_load_that_cannot_keep_within_its_memory_takes_more(db, monkeypatch):
     )
     db.load(*NAIVE)
     assert db.one("SELECT count(*) FROM launches") == 39
+
+
+@pytest.mark.parametrize("form", ["table", "markdown", "json"])
+def test_duckdb_prints_as_python_does(db, form):
+    db.load(*NAIVE)
+    query = """
+        SELECT x::DOUBLE AS x, -x::DOUBLE / 3 AS x, try_cast(x AS BIGINT) AS n,
+            '名|' || x AS t, [x, NULL] AS l, x > '1' AS b
+        FROM unnest(['0', '999.96', '1000', '1234567.5', '1e15', '0.00012345', '1e-5', 'inf', 'nan', NULL]) AS given (x)
+    """
+    for asked in (query, query + "LIMIT 0"):
+        printed = db.cli("sql", asked, f"--format={form}").stdout
+        expected = formatting.FORMATS[form](Rows(["x", "x", "n", "t", "l", "b"], db.rows(asked)))
+        assert (
+            json.loads(printed) == json.loads(expected) if form == "json" else re.sub(" +\n", "\n", printed) == expected
+        )

@@ -29,6 +29,7 @@ from perfdb.commands.options import (
 )
 from perfdb.commands.selection import among, redactor, selected, within
 from perfdb.errors import PerfdbError, UsageError
+from perfdb.present import files
 from perfdb.present.charts import output as charts
 from perfdb.present.charts.roofline import draw
 from perfdb.present.charts.scene import Scene
@@ -69,7 +70,8 @@ def roofline(
     )
     if (issued or walls) and (model == "flop" or time == "calltree"):
         raise UsageError("--issued and --walls belong to the instruction roofline with --time ncu")
-    charts.prepare(output)
+    if output:
+        files.suffix_of(output, charts.SUFFIXES)
     with selected(db, run, where, fold=fold, newest=True) as (connection, runs):
         ceilings.use_for_session(connection, runs, ceilings.roof_values(ceiling, "--ceiling"))
         scene, advice, _ = read_scene(

@@ -21,9 +21,8 @@ from perfdb.commands.options import (
 )
 from perfdb.errors import PerfdbError, UsageError
 from perfdb.messages import printable
-from perfdb.present import formatting
+from perfdb.present import long_results
 from perfdb.present.csv_cells import csv_cells
-from perfdb.rows import Rows
 from perfdb.storage import database, user_objects
 from perfdb.storage.open_files import file_id, open_databases
 
@@ -57,27 +56,20 @@ def sql(
 
 
 def sql_text(query: str | None, file: PathLike | None, db: Db, form: str) -> Iterator[str]:
-    """In pieces. CSV goes through a file, so that a slow reader does not keep the database locked."""
-    if form != "csv":
-        from perfdb.storage.columns import columns_of
-
-        with _executed(query, None, file, db) as (connection, relation):
-            if relation is None:
-                return
-            if relation.columns == ["explain_key", "explain_value"]:
-                plans = Rows(relation.columns, relation.fetchall())
-                lines = (f"{printable(line)}\n" for _, plan in plans.rows for line in plan.splitlines())
-                yield "".join(lines) if form == "table" else formatting.FORMATS[form](plans)
-                return
-            names, columns = relation.columns, columns_of(connection, relation)
-        yield formatting.BY_COLUMN[form](names, columns)
-        return
+    """In pieces, through a file, so that a slow reader does not keep the database locked."""
     with tempfile.TemporaryDirectory(prefix="perfdb-") as folder:
-        result = Path(folder, "result.csv")
+        result, head = Path(folder, "result"), ""
         with _executed(query, None, file, db) as (connection, relation):
             if relation is None:
                 return
-            relation.project(csv_cells(relation)).to_csv(str(result))
+            if form == "table" and relation.columns == ["explain_key", "explain_value"]:
+                head = "".join(f"{printable(line)}\n" for _, plan in relation.fetchall() for line in plan.splitlines())
+                result.touch()
+            elif form == "csv":
+                relation.project(csv_cells(relation)).to_csv(str(result))
+            else:
+                head = long_results.write(connection, relation, form, result)
+        yield head
         with result.open(encoding="utf-8", newline="") as text:
             while piece := text.read(1 << 20):
                 yield piece

@@ -22,6 +22,7 @@ from perfdb.commands.options import (
 from perfdb.commands.selection import redactor, selected
 from perfdb.commands.stats import read_stats
 from perfdb.errors import UsageError
+from perfdb.present import files
 from perfdb.present.charts import output as charts
 from perfdb.present.charts.trend import draw
 
@@ -42,7 +43,8 @@ def trend(
     db: Db = None,
 ) -> charts.Spec:
     """A metric `against` a metadata key, with a line for each value of another `key`, as an Altair chart."""
-    charts.prepare(output)
+    if output:
+        files.suffix_of(output, charts.SUFFIXES)
     if key == against:
         raise UsageError("--key and --against must differ")
     keys = [against, key] if key else [against]

@@ -4,17 +4,19 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
-from itertools import chain
-from operator import itemgetter
+from operator import add, itemgetter
 from types import NoneType
+from typing import NamedTuple
 
 from perfdb.messages import printable, shortened_apart
 from perfdb.present.csv_cells import as_csv
-from perfdb.rows import Column, Rows
+from perfdb.rows import Rows
 
-_NOT_ASCII = re.compile(r"[^\x00-\x7e]+")
+Columns = Sequence[Sequence[object]]
+# `readable` for the DOUBLE `$`, in SQL.
+READABLE_DOUBLE = "if(abs($) >= 1000 AND abs($) < 1e15, format('{:,.0f}', $), if(isnan($), 'nan', format('{:.4g}', $)))"
 _AMOUNT = re.compile(r"[-+]?[\d.,]+( ?[nµm]?s|×|%)?( ± .*)?\*?|")
 _WIDEST_CELL = 100
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$@]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
@@ -42,88 +44,81 @@ def seconds(value: float | None) -> str:
     return f"{value * 1e9:.0f} ns" if value else "0"
 
 
-def as_table(rows: Rows, widest: int = _WIDEST_CELL) -> str:
-    return table_of(rows.columns, _columns(rows), widest)
+class Layout(NamedTuple):
+    """A line is a start, each cell with what comes `before` it, and an end."""
 
+    head: str
+    cells: list[list[str]]  # by column
+    before: list[str]
+    starts: tuple[str, str] = ("", "")  # of the first line, and of the others
+    ends: tuple[str, str] = ("", "")  # of the others, and of the last line
+    empty: str = ""
 
-def table_of(names: list[str], columns: Sequence[Column], widest: int = _WIDEST_CELL) -> str:
-    def aligned(name: str, column: Column) -> Iterator[str]:
-        title, cells = printable(name), list(map(readable, column.distinct))
-        if max(map(len, cells), default=0) > widest:
-            cells = list(map(shortened_apart(set(cells), widest).__getitem__, cells))
-        cells += [title, ""]
-        lengths = list(map(len if "".join(cells).isascii() else _width, cells))
-        width, pad = max(lengths), str.rjust if _is_numeric(column.distinct) else str.ljust
-        *padded, heading, _ = (
-            pad(cell, width + len(cell) - length) for cell, length in zip(cells, lengths, strict=True)
+    def text(self) -> str:
+        rows = ["".join(map(add, self.before, row)) for row in zip(*self.cells, strict=True)]
+        lines = (
+            f"{self.starts[at > 0]}{row}{self.ends[at == len(rows) - 1]}".rstrip(" ") + "\n"
+            for at, row in enumerate(rows)
         )
-        return chain([heading, "─" * width], map(padded.__getitem__, column.places))
+        return self.head + ("".join(lines) or self.empty)
 
-    return "\n".join(map(str.rstrip, map("  ".join, zip(*map(aligned, names, columns), strict=True)))) + "\n"
+
+def as_table(rows: Rows, widest: int = _WIDEST_CELL) -> str:
+    return _table(rows.columns, _columns(rows), widest).text()
 
 
 def as_markdown(rows: Rows) -> str:
-    return markdown_of(rows.columns, _columns(rows))
+    return _markdown(rows.columns, _columns(rows)).text()
 
 
-def markdown_of(names: list[str], columns: Sequence[Column]) -> str:
-    def cells(column: Column) -> Iterator[str]:
-        texts = [readable(v) if type(v) in (int, float) else markdown_text(readable(v)) for v in column.distinct]
-        return map(texts.__getitem__, column.places)
+def as_json(rows: Rows) -> str:
+    return _json(rows.columns, _columns(rows)).text()
 
+
+def _table(names: list[str], columns: Columns, widest: int = _WIDEST_CELL) -> Layout:
+    def aligned(name: str, values: Sequence[object]) -> list[str]:
+        title, cells = printable(name), list(map(readable, values))
+        cells = list(map(shortened_apart(set(cells), widest).__getitem__, cells))
+        width, pad = max(map(_width, [title, *cells])), str.rjust if _is_numeric(values) else str.ljust
+        return [pad(cell, width + len(cell) - _width(cell)) for cell in (title, "─" * width, *cells)]
+
+    padded = list(map(aligned, names, columns))
+    head = "".join("  ".join(column[line] for column in padded).rstrip() + "\n" for line in (0, 1))
+    return Layout(head, [column[2:] for column in padded], ["", *["  "] * len(names)][: len(names)])
+
+
+def _markdown(names: list[str], columns: Columns) -> Layout:
     heading = f"| {' | '.join(markdown_text(printable(name)) for name in names)} |\n"
-    rule = "|" + "|".join("--:" if _is_numeric(column.distinct) else "---" for column in columns) + "|\n"
-    body = " |\n| ".join(map(" | ".join, zip(*map(cells, columns), strict=True)))
-    return heading + rule + f"| {body} |\n" * any(len(column.places) for column in columns)
+    rule = "|" + "|".join("--:" if _is_numeric(values) else "---" for values in columns) + "|\n"
+    cells = [[markdown_text(readable(value)) for value in values] for values in columns]
+    return Layout(heading + rule, cells, ["| ", *[" | "] * len(names)][: len(names)], ends=(" |", " |"))
+
+
+def _json(names: list[str], columns: Columns) -> Layout:
+    before = [f"{', ' * bool(at)}{json.dumps(key)}: " for at, key in enumerate(Rows(names, []).keys())]
+    cells = [[json.dumps(_finite(value), default=_plain) for value in values] for values in columns]
+    return Layout("", cells, before, ("[{", " {"), ("},", "}]"), "[]\n")
 
 
 def markdown_text(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", text)
 
 
-def as_json(rows: Rows) -> str:
-    return json_of(rows.columns, _columns(rows))
-
-
-def json_of(names: list[str], columns: Sequence[Column]) -> str:
-    """JSON has no infinity or NaN, so they are null."""
-    import msgspec
-
-    encode = msgspec.json.Encoder(enc_hook=str, decimal_format="number").encode
-
-    def members(key: str, column: Column) -> Iterator[bytes]:
-        prefix = encode(key) + b": "
-        return map([prefix + encode(_plain(value)) for value in column.distinct].__getitem__, column.places)
-
-    objects = b"},\n {".join(map(b", ".join, zip(*map(members, Rows(names, []).keys(), columns), strict=True)))
-    text = objects.decode()
-    # A terminal would act on a control character that JSON leaves as it is.
-    return (
-        ("[{" + (text if text.isascii() else _NOT_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], text)) + "}]\n")
-        if objects
-        else "[]\n"
-    )
-
-
-FORMATS: dict[str, Callable[[Rows], str]] = {
-    "table": as_table,
-    "csv": as_csv,
-    "json": as_json,
-    "markdown": as_markdown,
-}
-BY_COLUMN: dict[str, Callable[[list[str], Sequence[Column]], str]] = {
-    "table": table_of,
-    "json": json_of,
-    "markdown": markdown_of,
-}
+FORMATS: dict[str, Callable[[Rows], str]] = {"table": as_table, "csv": as_csv, "json": as_json, "markdown": as_markdown}
+LAYOUTS: dict[str, Callable[[list[str], Columns], Layout]] = {"table": _table, "json": _json, "markdown": _markdown}
 
 
 def _plain(value: object) -> object:
+    return float(value) if isinstance(value, Decimal) else str(value)
+
+
+def _finite(value: object) -> object:
+    """JSON has no infinity or NaN."""
     if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): _finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(_plain, value))
-    return value if isinstance(value, float | int | str | Decimal | NoneType) else str(value)
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _width(text: str) -> int:
@@ -135,5 +130,5 @@ def _is_numeric(values: Sequence[object]) -> bool:
     return not kinds or (kinds == {str} and all(map(_AMOUNT.fullmatch, (v for v in values if isinstance(v, str)))))
 
 
-def _columns(rows: Rows) -> list[Column]:
-    return [Column.of(list(map(itemgetter(at), rows.rows))) for at in range(len(rows.columns))]
+def _columns(rows: Rows) -> Columns:
+    return [list(map(itemgetter(at), rows.rows)) for at in range(len(rows.columns))]

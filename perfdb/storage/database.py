@@ -42,7 +42,9 @@ def reading(db: Location) -> Iterator[DuckDBPyConnection]:
 
 
 @contextlib.contextmanager
-def writing(db: Location, *, is_ours: bool = False, derives: bool = False) -> Iterator[DuckDBPyConnection]:
+def writing(
+    db: Location, *, is_ours: bool = False, derives: bool = False, is_new: bool = False
+) -> Iterator[DuckDBPyConnection]:
     """Unless the file `is_ours` already, it is looked at read-only first, so that a stranger's is untouched."""
     path = locate(db)
     with _ONE_THREAD, _explained(path):
@@ -50,7 +52,7 @@ def writing(db: Location, *, is_ours: bool = False, derives: bool = False) -> It
             with _open(path, read_only=True) as connection:
                 _stamp(connection, path)
         with _open(path, read_only=False) as connection:
-            state = _state(connection, path, reads=False)
+            state = "current" if is_new else _state(connection, path, reads=False)
             if state == "outdated":
                 from perfdb.storage import install
 
@@ -77,9 +79,8 @@ def transaction(connection: DuckDBPyConnection) -> Iterator[None]:
 @contextlib.contextmanager
 def changing(path: Path, empty: bytes | None = None, *, is_ours: bool = False) -> Iterator[DuckDBPyConnection]:
     """One transaction. A database that does not exist starts as `empty`."""
-    if empty and not path.exists():
-        is_ours = _create(path, empty)
-    with writing(path, is_ours=is_ours, derives=True) as connection, transaction(connection):
+    is_new = bool(empty and not path.exists() and _create(path, empty))
+    with writing(path, is_ours=is_ours or is_new, derives=True, is_new=is_new) as connection, transaction(connection):
         yield connection
 
 

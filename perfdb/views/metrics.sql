@@ -37,12 +37,12 @@ WITH weighted AS (
         launch_counts.duration_ns,
         launch_values.value,
         metric_rules.metric,
-        launch_weights.weight
+        launch_weights.weights[metric_rules.weighted_by] AS weight
     FROM _derived.launch_values
     INNER JOIN _derived.metric_rules USING (metric_id)
     LEFT JOIN _derived.launch_places USING (run, launch_id)
     LEFT JOIN _derived.launch_counts USING (run, launch_id)
-    LEFT JOIN _derived.launch_weights USING (run, launch_id, weighted_by)
+    LEFT JOIN _derived.launch_weights USING (run, launch_id)
     WHERE launch_values.value IS NOT NULL
 ),
 

@@ -28,13 +28,13 @@ CREATE TEMP TABLE remarks (run VARCHAR, issue VARCHAR, message VARCHAR);
 -- a precision in GFLOP/s, or a level's `_bandwidth` in GB/s.
 CREATE TABLE _derived.device_roofs (run VARCHAR, device VARCHAR, roof VARCHAR, source VARCHAR, value DOUBLE);
 
--- One row per metric: how its values merge over launches, and for a mean, its row in `launch_weights`.
+-- One row per metric: how its values merge over launches, and for a mean, its place in `launch_weights.weights`.
 CREATE TABLE _derived.metric_rules (
-    metric_id BIGINT, metric VARCHAR, unit VARCHAR, merge_rule VARCHAR, weighted_by VARCHAR
+    metric_id BIGINT, metric VARCHAR, unit VARCHAR, merge_rule VARCHAR, weighted_by INTEGER
 );
 
--- One row per launch and denominator of a mean.
-CREATE TABLE _derived.launch_weights (run VARCHAR, launch_id BIGINT, weighted_by VARCHAR, weight FLOAT);
+-- One row per launch, with the denominators of means.
+CREATE TABLE _derived.launch_weights (run VARCHAR, launch_id BIGINT, weights FLOAT[]);
 
 -- One row per launch and precision that was counted, also where the count is 0. `least_ns` is the time that
 -- they need at the peak of the path that ran them, at the launch's own clock.

@@ -204,13 +204,10 @@ FROM stall_ratios
 INNER JOIN counted USING (file_id, ordinal)
 WHERE value > 0;
 
+-- In the order in which `metrics.sql` names them.
 INSERT INTO _derived.launch_weights
-WITH weights AS (
-    SELECT
-        run, launch_id, sm_cycles AS elapsed, sm_active_cycles AS sm, smsp_active_cycles AS smsp,
-        l1_active_cycles AS l1tex, l2_active_cycles AS lts, issues, global_ld, global_st,
-        coalesce(l1_sectors, counted_global + counted_local) AS l1_sectors, l2_count AS l2_sectors
-    FROM counted
-)
-
-SELECT * FROM weights UNPIVOT (value FOR name IN (COLUMNS(* EXCLUDE (run, launch_id))));
+SELECT run, launch_id, [
+    sm_cycles, sm_active_cycles, smsp_active_cycles, l1_active_cycles, l2_active_cycles, issues, global_ld, global_st,
+    coalesce(l1_sectors, counted_global + counted_local), l2_count
+]
+FROM counted;

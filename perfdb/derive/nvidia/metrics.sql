@@ -61,7 +61,8 @@ SELECT
         ELSE 'constant'
     END AS merge_rule,
     -- If a report lacks the denominator of a mean, time stands in.
-    CASE
+    list_position(
+        ['elapsed', 'sm', 'smsp', 'l1tex', 'lts', 'issues', 'global_ld', 'global_st', 'l1_sectors', 'l2_sectors'], CASE
         WHEN suffix LIKE '%_elapsed' THEN 'elapsed'
         WHEN suffix LIKE '%_active' THEN hardware_unit
         WHEN suffix NOT IN ('ratio', 'pct') THEN NULL
@@ -70,5 +71,5 @@ SELECT
         WHEN counter LIKE '%_bytes_per_sector_mem_global_op_st' THEN 'global_st'
         WHEN counter = 'l1tex__t_sector_hit_rate' THEN 'l1_sectors'
         WHEN counter = 'lts__t_sector_hit_rate' THEN 'l2_sectors'
-    END AS weighted_by
+    END) AS weighted_by
 FROM parts;

@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 
@@ -175,15 +176,23 @@ class _Reader:
             raise BadProfile(f"has no counters in {sheet.name}; load the workload's pmc_perf.csv")
         wanted = list(filter(self._wanted, counters))
         describing = [name for name in _DESCRIBING if name in sheet.columns]
+        described, places = itemgetter(*sheet.at(*describing)), sheet.at(*wanted)
+        counted = itemgetter(*places, *places[:1]) if places else lambda _: ()  # a tuple, even for one
         seen: Counter[tuple[str, str]] = Counter()
-        for columns in sheet.chunks(_CHUNK_CELLS):
-            ordinals = array("i")
-            for row in zip(*map(columns.__getitem__, describing), strict=True):
-                cells = dict(zip(describing, row, strict=True))
+        rows = iter(sheet)
+        while True:
+            # Row by row into one array, while the cells are in the processor's cache.
+            ordinals, values = array("i"), array("d")
+            for row in islice(rows, max(1, _CHUNK_CELLS // len(sheet.columns))):
+                cells = dict(zip(describing, described(row), strict=True))
                 seen[key := (cells["Dispatch_ID"], cells.get("GPU_ID", ""))] += 1
                 ordinals.append(self._dispatch(cells, seen[key] - 1, "".join(counters[:1]), sheet.name).ordinal)
+                values.fromlist(_numbers(counted(row)))
+            if not ordinals:
+                break
             yield [
-                Series(self.builder.metric(name, vendor="amd"), ordinals, _numbers(columns[name])) for name in wanted
+                Series(self.builder.metric(name, vendor="amd"), ordinals, values[at :: len(wanted) + 1])
+                for at, name in enumerate(wanted)
             ]
         self._taken.update(counters)
 
@@ -221,5 +230,5 @@ class _Reader:
         self._taken.update(values)
 
 
-def _numbers(cells: Sequence[str]) -> "array[float]":
-    return array("d", map(float, cells) if all(cells) else (float(cell) if cell else math.nan for cell in cells))
+def _numbers(cells: Sequence[str]) -> list[float]:
+    return list(map(float, cells)) if "" not in cells else [float(cell) if cell else math.nan for cell in cells]

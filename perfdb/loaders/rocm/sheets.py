@@ -4,7 +4,7 @@ import contextlib
 import csv
 import re
 from collections.abc import Callable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 from perfdb.errors import BadProfile
@@ -69,12 +69,6 @@ class Sheet:
                 yield row
             elif any(map(str.strip, row)):
                 raise ValueError(f"{len(row)} cells where the header has {width}")
-
-    def chunks(self, cells: int) -> Iterator[dict[str, tuple[str, ...]]]:
-        """Its columns, about that many cells at a time."""
-        rows = iter(self)
-        while chunk := list(islice(rows, max(1, cells // len(self.columns)))):
-            yield dict(zip(self.columns, zip(*chunk, strict=True), strict=True))
 
     def records(self) -> Iterator[dict[str, str]]:
         return (dict(zip(self.columns, row, strict=True)) for row in self)

@@ -48,11 +48,11 @@ class Box(NamedTuple):
         return cls(x - half_width, y - half_height, x + half_width, y + half_height)
 
     def touches(self, other: "Box") -> bool:
-        return self.touches_any([other])
+        return self[0] < other[2] and other[0] < self[2] and self[1] < other[3] and other[1] < self[3]
 
     def touches_any(self, others: Sequence["Box"]) -> bool:
         left, bottom, right, top = self
-        return any(left < o[2] and o[0] < right and bottom < o[3] and o[1] < top for o in others)
+        return any(True for a, b, c, d in others if bottom < d and b < top and left < c and a < right)
 
     def holds(self, other: "Box") -> bool:
         return self[0] <= other[0] and self[1] <= other[1] and self[2] >= other[2] and self[3] >= other[3]

@@ -3,7 +3,6 @@
 import html
 import json
 import re
-import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -76,14 +75,6 @@ def runtime() -> str:
 def script_json(value: object) -> str:
     """JSON in which no name can close the script element around it."""
     return msgspec.json.encode(value).decode().replace("<", "\\u003c")
-
-
-def prepare(output: PathLike | None) -> None:
-    """Checks the file's name. A picture's renderer takes half a second to start, so it does that meanwhile."""
-    if output and files.suffix_of(output, SUFFIXES) != ".html":
-        import vl_convert
-
-        threading.Thread(target=vl_convert.vegalite_to_svg, args=[{"mark": "point"}]).start()
 
 
 def save(chart: Spec, output: PathLike, title: str) -> None:

@@ -19,6 +19,7 @@ def freeze(chart: Spec) -> None:
         panel["layer"] = [layer for layer in panel["layer"] if datasets[layer["data"]["name"]] or layer["mark"]["aria"]]
         for layer in panel["layer"]:
             layer["mark"]["clip"] = False
+            layer["encoding"].pop("tooltip", None)
 
 
 def _panels(chart: Spec) -> Iterator[Spec]:

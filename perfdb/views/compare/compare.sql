@@ -11,7 +11,7 @@ WITH work AS MATERIALIZED (FROM _derived.aligned_work(a, b, clock, scope)),
 found AS (
     SELECT run, path, signature, list(finding) FILTER (finding != 'undetermined') AS findings,
         max(pct_of_roof) AS pct_of_roof
-    FROM findings
+    FROM _derived.kernel_findings
     WHERE _derived.may_be_selected(run, a) OR _derived.may_be_selected(run, b)
     GROUP BY ALL
 ),

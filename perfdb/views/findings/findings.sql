@@ -27,10 +27,8 @@ SELECT
 FROM (SELECT NULL::VARCHAR AS run, NULL::VARCHAR[] AS path, NULL::VARCHAR AS signature) AS no_kernel
 WHERE FALSE;
 
--- One row per finding: each kernel's class, the causes that a rule in `findings/rules` or `custom_findings` sees in
--- it, and those that a timeline shows in a region or a rank, which have no kernel.
--- Other columns: kernel_signals
-CREATE VIEW findings AS
+-- One row per kernel and class or cause, with its signals.
+CREATE VIEW _derived.kernel_findings AS
 WITH signals AS MATERIALIZED (
     SELECT * FROM kernel_signals
 ),
@@ -63,16 +61,19 @@ causes AS (
         FALSE AS is_next, TRUE AS is_custom
     FROM signals
     INNER JOIN custom_findings AS custom USING (run, path, signature)
-),
+)
 
-raised AS (
-    SELECT *, 'class' AS kind FROM _derived.rule_class('signals')
-    UNION ALL BY NAME
-    SELECT *, 'cause' AS kind FROM causes
-),
+SELECT *, 'class' AS kind FROM _derived.rule_class('signals')
+UNION ALL BY NAME
+SELECT *, 'cause' AS kind FROM causes;
 
-weighed AS (
-    SELECT *, max(share) FILTER (kind = 'cause') OVER (PARTITION BY run, path, signature) AS cause_share FROM raised
+-- One row per finding: each kernel's class, the causes that a rule in `findings/rules` or `custom_findings` sees in
+-- it, and those that a timeline shows in a region or a rank, which have no kernel.
+-- Other columns: kernel_signals
+CREATE VIEW findings AS
+WITH weighed AS (
+    SELECT *, max(share) FILTER (kind = 'cause') OVER (PARTITION BY run, path, signature) AS cause_share
+    FROM _derived.kernel_findings
 ),
 
 valued AS (
@@ -143,7 +144,6 @@ SELECT
     _derived.translated(evidence, CASE WHEN kernel IS NOT NULL AND is_custom IS NOT TRUE THEN glossary END) AS evidence,
     -- advice: What to do, in one sentence; NULL for a kernel that is done.
     _derived.translated(advice, CASE WHEN is_custom IS NOT TRUE THEN glossary END) AS advice,
-    pct_of_roof,
     -- file: The file of the line to change, where the report has source metrics and a line table.
     file,
     -- line: That line's number.
