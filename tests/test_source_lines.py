@@ -117,6 +117,22 @@ def test_traffic_that_was_not_counted_is_unknown(db, tmp_path):
     assert db.rows(query) == [(True, 0, 0)]
 
 
+@pytest.mark.parametrize(
+    ("hidden", "unknown"),
+    [(b"wavefronts_shared", "excess_wavefronts"), (b"theoretical_sectors_local", "local_sectors")],
+)
+def test_each_kind_of_traffic_is_unknown_on_its_own(db, tmp_path, hidden, unknown):
+    content = zstd.decompress((BLUR / "v5-full.ncu-repz").read_bytes())
+    (tmp_path / "few.ncu-rep").write_bytes(content.replace(hidden, hidden[::-1]))
+    db.load(tmp_path / "few.ncu-rep", run="few")
+    db.load(BLUR / "v5-full.ncu-repz", run="all")
+    query = (
+        f"SELECT run, avg(({unknown} IS NULL)::INT), count(*) - count(excess_sectors) FROM source_lines GROUP BY run"
+    )
+    assert sorted(db.rows(query)) == [("all", 0, 0), ("few", 1, 0)]
+    assert db.rows("FROM compare_lines('all', 'few')") == []
+
+
 def test_the_last_pass_adds_lines_and_no_launches(db, tmp_path):
     again = tmp_path / "v5.perfdb-lines.ncu-repz"
     again.write_bytes((BLUR / "v5-full.ncu-repz").read_bytes())

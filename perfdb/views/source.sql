@@ -47,8 +47,8 @@ SELECT
     100 * _derived.ratio(stall_samples, sum(stall_samples) OVER whole) AS stall_pct,
     greatest(
         instruction_pct, stall_pct,
-        100 * _derived.ratio(excess_sectors + local_sectors + atomic_sectors,
-            sum(excess_sectors + local_sectors + atomic_sectors) OVER whole),
+        100 * _derived.ratio(list_sum([excess_sectors, local_sectors, atomic_sectors]),
+            sum(list_sum([excess_sectors, local_sectors, atomic_sectors])) OVER whole),
         100 * _derived.ratio(excess_wavefronts, sum(excess_wavefronts) OVER whole)
     ) AS greatest_pct
 FROM source_lines
@@ -142,7 +142,11 @@ paired AS (
         path, region, kernel, cost, arg_max(file, is_new) AS file, arg_max(text, is_new) AS text,
         max(line) FILTER (NOT is_new) AS a_line, max(line) FILTER (is_new) AS b_line,
         coalesce(sum(amount) FILTER (NOT is_new), 0) AS a_value, coalesce(sum(amount) FILTER (is_new), 0) AS b_value
-    FROM costs
+    FROM (
+        SELECT * FROM costs
+        -- What only one run counted has not changed.
+        QUALIFY min(is_new) OVER (PARTITION BY path, kernel, cost) != max(is_new) OVER (PARTITION BY path, kernel, cost)
+    ) AS counted_in_both
     GROUP BY path, region, kernel, cost, name, wording, nth
 )
 

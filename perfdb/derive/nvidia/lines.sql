@@ -55,6 +55,17 @@ WITH valued AS (
     INNER JOIN _facts.metrics USING (metric_id)
 ),
 
+counted AS (
+    SELECT
+        run, path, kernel_id,
+        max(0) FILTER (metric = 'memory_l2_theoretical_sectors_global_ideal') AS no_excess,
+        max(0) FILTER (metric = 'memory_l2_theoretical_sectors_global') AS no_global,
+        max(0) FILTER (metric = 'memory_l2_theoretical_sectors_local') AS no_local,
+        max(0) FILTER (metric = 'memory_l1_wavefronts_shared_ideal') AS no_conflicts
+    FROM valued
+    GROUP BY ALL
+),
+
 instructions AS (
     SELECT
         run, file_id, path, kernel_id, site_id,
@@ -75,6 +86,7 @@ instructions AS (
         if(atomic_sectors IS NULL, excess_sectors, 0) AS strided_sectors,
         sum(value) FILTER (regexp_matches(metric, 'stalled_(math_pipe|mio|tex)_throttle')) AS throttled_samples
     FROM valued
+    WHERE value != 0 OR NOT starts_with(metric, 'memory_l')
     GROUP BY run, file_id, path, kernel_id, site_id, path_id, instruction
 ),
 
@@ -106,9 +118,13 @@ SELECT
     text,
     -- The lists leave out zeros, so a line has 0 only of what its kernel shows to have been counted.
     coalesce(COLUMNS('_instructions$'), 0 * max(COLUMNS('_instructions$')) OVER whole),
-    coalesce(COLUMNS('_(sectors|wavefronts)$'), 0 * max(excess_sectors) OVER whole),
+    coalesce(COLUMNS('^(excess|strided)_sectors$'), no_excess),
+    coalesce(COLUMNS('^(global|atomic)_sectors$'), no_global),
+    coalesce(local_sectors, no_local) AS local_sectors,
+    coalesce(excess_wavefronts, no_conflicts) AS excess_wavefronts,
     coalesce(COLUMNS('_samples$'), 0 * max(stall_samples) OVER whole)
 FROM lines
+INNER JOIN counted USING (run, path, kernel_id)
 LEFT JOIN (SELECT DISTINCT ON (file_id, file, line) * FROM _facts.source_texts SEMI JOIN loading USING (file_id))
     AS texts
     USING (file_id, file, line)

@@ -96,6 +96,8 @@ class Instructions:
                 if not is_apart and not locators[reference].has_lines:
                     totals[path_id, name_id, 0, None, metric] += sum(values)
                     continue
+                if name.startswith("memory_l") and not any(values):
+                    totals[path_id, name_id, 0, None, metric] += 0  # counted, though no line has any
                 for address, value in compress(zip(addresses, values, strict=True), values):
                     instruction, site_id = locate(address)
                     key = (path_id, name_id, instruction * is_apart, site_id, metric)
