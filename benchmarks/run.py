@@ -14,7 +14,7 @@ import numpy as np
 
 import perfdb
 from benchmarks import inputs
-from benchmarks.processes import PERFDB, Cost, call_time, measure, row, versus
+from benchmarks.processes import PERFDB, call_time, measure, row, versus
 
 RIVALS = Path(__file__).with_name("rivals.py")
 TUTORIAL_LAUNCHES = 3445
@@ -89,10 +89,14 @@ class Benchmarks:
         (self._folder / "longer").mkdir(exist_ok=True)
         longer = self._made("longer/trace.json.gz", inputs.longer_trace, trace, 10)
         theirs = measure([*self._rival, "hta_diagnosis", longer.parent], repeats=1, memory=True)
-        versus("Load and diagnose ten times that", self._diagnosed(longer), theirs)
+        loaded, asked = self._load(longer), self._command("diagnose")
+        versus("Load and diagnose ten times that", loaded._replace(seconds=loaded.seconds + asked.seconds), theirs)
         ranks = self._made("ranks", inputs.ranks_of_a_job, Path(__file__).parent.parent / "tests/samples/ddp", 64, 5)
-        loaded, diagnosed = self._load(ranks), self._diagnosed(ranks)
-        row("Load 64 ranks, and name the straggler", loaded, diagnosed, f"{diagnosed.seconds / loaded.seconds:.2f}×")
+        loaded, asked = self._load(ranks), self._command("diagnose")
+        late = perfdb.sql("SELECT late_rank FROM findings WHERE finding = 'straggler'", db=self._db).late_rank.tolist()
+        row(
+            f"Load 64 ranks, and name the straggler {late}", loaded, asked, f"{1 + asked.seconds / loaded.seconds:.2f}×"
+        )
 
     def huge(self) -> None:
         large, raw_page = (
@@ -201,10 +205,6 @@ class Benchmarks:
     def _made(self, name: str, make: Callable[..., Path], source: Path | None, *sizes: int) -> Path:
         path = self._folder / name
         return path if path.exists() else make(*[source] * bool(source), path, *sizes)
-
-    def _diagnosed(self, path: Path) -> Cost:
-        loaded, asked = self._load(path), self._command("diagnose")
-        return loaded._replace(seconds=loaded.seconds + asked.seconds)
 
     def _load(self, *arguments: object, repeats: int = 3):
         return measure([*PERFDB, "load", "--db", self._db, *arguments], repeats=repeats, fresh=self._db, memory=True)
