@@ -58,8 +58,12 @@ HOSTILE = {
         lambda: compressed_zeros(HEAD + writers.framed(writers.field(5, 2**31)), zstd.ZstdCompressor()),
         "once unpacked",
     ),
-    "a gzip bomb": (
+    "a gzip bomb of blanks": (
         lambda: gzip.compress(b'{"traceEvents": [') + gzip.compress(b" " * (1 << 24)) * 200,
+        "in one event",
+    ),
+    "a gzip bomb of events": (
+        lambda: gzip.compress(b'{"traceEvents": [') + gzip.compress(b'{"ph": "i"},'.ljust(1 << 14) * 1024) * 200,
         "once unpacked",
     ),
     "a cycle in .cali": (
