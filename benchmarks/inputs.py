@@ -5,6 +5,7 @@ import gzip
 import io
 import itertools
 import json
+import math
 import re
 import shutil
 import sqlite3
@@ -94,12 +95,14 @@ def longer_timeline(source: Path, target: Path, times: int) -> Path:
 def longer_trace(source: Path, target: Path, times: int) -> Path:
     trace = json.loads(gzip.decompress(source.read_bytes()))
     events = trace.pop("traceEvents")
+    spans = [(event["ts"], event["ts"] + event["dur"]) for event in events if "dur" in event]
+    length = math.ceil(max(end for _, end in spans) - min(start for start, _ in spans))
     with igzip.open(target, "wb", compresslevel=1) if target.suffix == ".gz" else target.open("wb") as file:
         file.write(msgspec.json.encode(trace)[:-1] + b', "traceEvents": [')
         for copy in range(times):
             file.write(b"," * bool(copy) + msgspec.json.format(msgspec.json.encode(events), indent=0)[1:-1])
             for event in events:
-                event["ts"] += 1e8
+                event["ts"] += length
                 for key in event.get("args", {}).keys() & {"correlation", "External id"}:
                     event["args"][key] += 10**7
         file.write(b"]}")

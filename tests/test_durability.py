@@ -20,6 +20,7 @@ import perfdb
 from perfdb.errors import BadProfile
 from perfdb.ingest.workers import results_of
 from perfdb.loaders.ncu.container import zstd
+from perfdb.loaders.profile import Builder
 from perfdb.storage import definitions
 from tests.support import DEMO, JOINS, NAIVE, PERFDB, ROOT, Database
 
@@ -122,7 +123,8 @@ def test_a_file_system_without_locks_or_links_is_named_at_once(db, monkeypatch):
 
 @pytest.mark.parametrize("fail", [lambda: 1 / 0, lambda: os._exit(9)], ids=["exception", "crash"])
 def test_a_failing_parser_costs_only_its_file(fail):
-    with results_of([(task, 1e9) for task in [fail, fail, int, int, fail, int]], lambda _: None) as results:
+    sound = Builder().finish
+    with results_of([(task, 1e9) for task in [fail, fail, sound, sound, fail, sound]], lambda _: None) as results:
         assert [isinstance(result, BadProfile) for result in results] == [True, True, False, False, True, False]
 
 
