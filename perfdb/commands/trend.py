@@ -24,7 +24,7 @@ from perfdb.commands.stats import read_stats
 from perfdb.errors import UsageError
 from perfdb.present import files
 from perfdb.present.charts import output as charts
-from perfdb.present.charts.trend import draw
+from perfdb.present.charts.trend import draw, largest
 
 
 @command(charts.as_altair)
@@ -49,7 +49,7 @@ def trend(
         raise UsageError("--key and --against must differ")
     keys = [against, key] if key else [against]
     with selected(db, run, where, fold=fold) as (connection, runs):
-        answer = read_stats(connection, runs, metric, keys, by, region)
+        answer = largest(read_stats(connection, runs, metric, keys, by, region), by)
         redact = redactor(connection, runs, private=private)
     # Naming such a key is asking for it.
     chart = draw(answer if any(map(redact.hides, keys)) else redact(answer), metric, against, key, by)

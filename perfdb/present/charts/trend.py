@@ -1,17 +1,29 @@
 """A metric against a metadata key: a small plot for each region or kernel."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 from perfdb import messages
 from perfdb.present.charts import style
 from perfdb.present.charts.style import Spec
-from perfdb.rows import Answer
+from perfdb.rows import Answer, Rows
 
 _MOST_PLOTS = 16
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?")
+
+
+def largest(answer: Answer, by: str) -> Answer:
+    """The rows of the regions or kernels that get a plot, largest first."""
+    width, mean = 2 if by == "kernel" else 1, answer.rows.columns.index("mean")
+    plots = defaultdict(list)
+    for row in answer.rows.rows:
+        plots[row[:width]].append(row)
+    sizes = Counter({name: sum(abs(row[mean]) for row in rows) for name, rows in plots.items()})
+    shown = [name for name, size in sizes.most_common(_MOST_PLOTS) if size or len(sizes) == 1]
+    cut = [f"The {len(shown)} largest of {len(sizes):,}; choose others with --region."] * (len(shown) < len(sizes))
+    return Answer(Rows(answer.rows.columns, [row for name in shown for row in plots[name]]), answer.notes + cut)
 
 
 def draw(answer: Answer, metric: str, against: str, key: str | None, by: str) -> Spec:
@@ -28,17 +40,8 @@ def draw(answer: Answer, metric: str, against: str, key: str | None, by: str) ->
     ]
     notes += [f"Runs without {against} are left out."] * any(record["x"] is None for record in records)
     notes += ["Some values are of a sample of the launches."] * any(record["sampled"] for record in rows.records())
-    sizes: Counter[str] = Counter()
-    for record in records:
-        sizes[record["name"]] += abs(record["mean"])
-    shown = [name for name, size in sizes.most_common(_MOST_PLOTS) if size or len(sizes) == 1]
-    if len(shown) < len(sizes):
-        notes.append(f"The {len(shown)} largest of {len(sizes):,}; choose others with --region.")
-    plotted = [
-        r | {"at": r["x"], "order": shown.index(r["name"])}
-        for r in records
-        if r["name"] in shown and r["x"] is not None
-    ]
+    order = {name: place for place, name in enumerate(dict.fromkeys(record["name"] for record in records))}
+    plotted = [r | {"at": r["x"], "order": order[r["name"]]} for r in records if r["x"] is not None]
     return _facets(plotted, metric, against, key, notes)
 
 

@@ -71,11 +71,17 @@ INNER JOIN _derived.timeline_paths AS paths USING (run, file_id, path_id)
 LEFT JOIN _facts.texts AS apis ON api_id = apis.text_id
 LEFT JOIN _facts.texts AS operators ON operator_id = operators.text_id;
 
--- `_derived.budget` without the GPUs that are used only briefly, and with the number of the others.
+-- `_derived.budget` over all steps, without the GPUs that are used only briefly, and with the number of the others.
 CREATE VIEW _derived.major_budget AS
 SELECT *, count(DISTINCT [rank, device]) OVER (PARTITION BY run) AS gpus
 FROM (
-    SELECT * FROM (SELECT *, sum(duration_ns) OVER (PARTITION BY run, rank, device) AS lane_ns FROM _derived.budget)
+    SELECT * FROM (
+        SELECT
+            run, rank, device, file_id, path_id, category, sum(duration_ns)::BIGINT AS duration_ns,
+            sum(sum(budget.duration_ns)) OVER (PARTITION BY run, rank, device) AS lane_ns
+        FROM _derived.budget
+        GROUP BY run, rank, device, file_id, path_id, category
+    )
         AS parts
     QUALIFY _derived.is_major(lane_ns, max(lane_ns) OVER (PARTITION BY run))
 ) AS major;
