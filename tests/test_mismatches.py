@@ -147,3 +147,9 @@ def test_statistics_point_out_differing_devices(samples):
     runs = ("--run", "naive", "--run", "causes")
     assert "differ in device" in samples.cli("stats", "duration_ns", *runs, "--by", "kernel").stderr
     assert "differ" not in samples.cli("stats", "duration_ns", *runs, "--by", "kernel", "--key", "device").stderr
+
+
+def test_a_run_without_the_metric_is_no_differing_device(db):
+    db.cli("demo")  # its timeline is from another GPU, and has no counters
+    assert "differ in device" in db.cli("stats", "gpu_time_s").stderr
+    assert "differ in device" not in db.cli("stats", "gips").stderr

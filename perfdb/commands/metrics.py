@@ -31,4 +31,4 @@ def no_values(connection: DuckDBPyConnection, metric: str, region: str | None = 
     """
     similar = ", ".join(name for (name,) in connection.execute(query, [metric]).fetchall())
     wanted = f"{metric} in {region}" if region else metric
-    return PerfdbError(f"the selected runs have no values of {wanted}; the nearest names are {similar}")
+    return PerfdbError(f"the selected runs have no numbers for {wanted}; the nearest names are {similar}")

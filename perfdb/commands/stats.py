@@ -46,8 +46,7 @@ def read_stats(
     ranks: Sequence[int] = (),
 ) -> Answer:
     keys = list(dict.fromkeys(keys))
-    query = f"SELECT key, min(value) != max(value) FROM run_metadata WHERE {among(runs)} GROUP BY key"
-    differs = dict(connection.execute(query).fetchall())
+    differs = _differing(connection, among(runs))
     for key in set(keys) - differs.keys() - {"loaded_at"}:
         raise PerfdbError(f"no selected run has the metadata {key}; `perfdb runs --all` lists theirs")
     names = ["region", "kernel"] if by == "kernel" else ["region"]
@@ -55,12 +54,13 @@ def read_stats(
     titles = [f"{key} (metadata)" if key in names + _STATISTICS else key for key in keys]
     columns = names + [f"{group} AS {identifier(title)}" for group, title in zip(groups, titles, strict=True)]
     order = ["path", *names[1:], *(f"try_cast({group} AS DOUBLE), {group}" for group in groups)]
-    sources = {rank: metrics.rank_cells(connection, by, metric, rank) for rank in ranks}
+    sources: dict[int | None, str] = {rank: metrics.rank_cells(connection, by, metric, rank) for rank in ranks}
+    sources = sources or {None: metrics.cells(connection, by, metric)}
     parts = [
         f"""(WITH wanted AS (FROM {source})
         SELECT *, {"NULL" if rank is None else rank} AS rank
         FROM _derived.statistics('wanted', {literals(keys)}, {literals(runs)}))"""
-        for rank, source in (sources.items() if ranks else [(None, metrics.cells(connection, by, metric))])
+        for rank, source in sources.items()
     ]
     query = f"""
         SELECT {", ".join(columns + ["rank"] * bool(ranks) + _STATISTICS)} FROM ({" UNION ALL ".join(parts)})
@@ -70,4 +70,13 @@ def read_stats(
     if not rows.rows:
         raise metrics.no_values(connection, metric, region)
     mixed = [key for key in ("cluster", "device") if differs.get(key) and not {"cluster", "device"} & set(keys)]
+    if mixed:  # only the runs that have the metric are averaged
+        counted = " UNION ".join(f"SELECT run FROM {source} WHERE value IS NOT NULL" for source in sources.values())
+        differs = _differing(connection, f"{among(runs)} AND run IN ({counted})")
+        mixed = [key for key in mixed if differs.get(key)]
     return Answer(rows, [f"The runs differ in {key}; tell them apart with --key or --where." for key in mixed])
+
+
+def _differing(connection: DuckDBPyConnection, condition: str) -> dict[str, bool]:
+    query = f"SELECT key, min(value) != max(value) FROM run_metadata WHERE {condition} GROUP BY key"
+    return dict(connection.execute(query).fetchall())

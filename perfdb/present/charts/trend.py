@@ -32,7 +32,7 @@ def draw(answer: Answer, metric: str, against: str, key: str | None, by: str) ->
     records: list[dict[str, Any]] = [
         {name: record[name] for name in ("count", "mean", "min", "max")}
         | {
-            "name": messages.printable(" ▸ ".join([record["region"] or "(root)", *row[1:first_key]])),
+            "name": messages.printable(": ".join([record["region"] or "(root)", *row[1:first_key]])),
             "x": row[first_key] and messages.printable(row[first_key]),
             "series": messages.printable(row[first_key + 1] or "(none)") if key else metric,
         }
@@ -50,7 +50,7 @@ def _facets(records: list[dict[str, Any]], metric: str, against: str, key: str |
     x: dict[str, Any] = {
         "field": "x",
         "type": "ordinal",
-        "sort": None,
+        "sort": "ascending" if against == "loaded_at" else None,
         "axis": {"title": against, "labelOverlap": True},
     }
     if all(_NUMBER.fullmatch(record["x"]) for record in records):
@@ -109,7 +109,7 @@ def _facets(records: list[dict[str, Any]], metric: str, against: str, key: str |
         "spec": {"layer": layers, "width": 200, "height": 120},
         "facet": {"field": "name", "type": "nominal", "sort": {"field": "order", "op": "min"}, "header": header},
         "columns": 4,
-        "resolve": {"scale": {"y": "independent"}},
+        "resolve": {"scale": {"y": "independent"}, "axis": {"x": "independent"}},
         "title": style.heading(
             f"{metric} against {against}",
             ["Dots are means over runs; bars span the least to the greatest.", *notes],
