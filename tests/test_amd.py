@@ -9,7 +9,7 @@ import pytest
 import perfdb
 from tests import amd_writers as amd
 from tests import writers
-from tests.support import Database
+from tests.support import DEMO, Database
 
 TWO_REGIONS = [("a", "k(int)"), ("b", "k(int)"), ("b", "only(int)")]
 VALU = [("SQ_INSTS_VALU", 10)]
@@ -288,3 +288,9 @@ def test_a_trace_cut_between_rows_fails_the_gate(db, tmp_path):
     kernels.write_text("".join(kernels.read_text().splitlines(keepends=True)[:7]))
     db.load(amd.v3(tmp_path / "whole", TWO_REGIONS * 3), tmp_path / "cut")
     assert "last 3 launches" in db.cli("compare", "whole", "cut", "--check", status=1).stderr
+
+
+@pytest.mark.parametrize("ranks", [True, False])
+def test_one_run_cannot_hold_both_vendors_counters(db, corpus, ranks):
+    with pytest.raises(perfdb.PerfdbError, match="cannot be added up"):
+        db.load(corpus / "public/amd/mi200-vcopy", DEMO / "naive.ncu-repz", run="both", ranks=ranks)
