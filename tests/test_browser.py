@@ -160,6 +160,7 @@ def test_timelines_operators_and_every_run(reports, page):
     expect(page.locator("#top .finding").first).to_contain_text("rank 2")
     page.locator("#run").select_option("train")
     expect(page.locator("#flame")).to_contain_text("aten::mm")
+    settle(page)
     page.mouse.click(*centre(page.locator("#flame text", has_text="forward").first))
     expect(page.locator("#crumbs")).to_have_text("Whole run / step / forward")
 
